@@ -1,0 +1,52 @@
+/* What every interface shares: statuses, errors, and the rule by which tables grow.
+ *
+ * Each slot of a table says in brackets where and when it may be called. The *control thread* is
+ * the one that steps the world. *At rest* means on that thread while no schedule is running. */
+#ifndef THRONG_BASE_H
+#define THRONG_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define THRONG_BEGIN_C extern "C" {
+#define THRONG_END_C }
+#else
+#define THRONG_BEGIN_C
+#define THRONG_END_C
+#endif
+
+/* A struct that starts with `struct_size` only ever grows at its end. This tells whether the side
+ * that filled `table` knew of `slot` and set it. */
+#define THRONG_HAS(type, table, slot)                                                              \
+    ((table)->struct_size >= offsetof(type, slot) + sizeof(void *) && (table)->slot)
+
+typedef int32_t throng_status_t;
+enum {
+    THRONG_OK = 0,
+    THRONG_E_INPUT,  /* a file, a setting or a declaration was refused */
+    THRONG_E_RUN,    /* the model did something that has no meaning */
+    THRONG_E_MEMORY, /* memory ran out */
+    THRONG_E_SYSTEM, /* the operating system refused: a write, a thread */
+};
+
+/* Ids count up from 1 and are never reused. */
+typedef uint64_t throng_entity_t;
+#define THRONG_NONE ((throng_entity_t)0)
+
+/* Where a user wrote something. Line 0 is a whole file or an option; a null file is nowhere. */
+typedef struct throng_place {
+    const char *file;
+    uint32_t line;
+} throng_place_t;
+
+enum { THRONG_MESSAGE_MAX = 2048 };
+
+/* Owned by the caller, and filled only when the call does not return THRONG_OK. */
+typedef struct throng_error {
+    throng_entity_t entity;           /* the entity at fault, or THRONG_NONE */
+    uint32_t located;                 /* nonzero once `message` starts with a place */
+    char message[THRONG_MESSAGE_MAX]; /* what is wrong and what to change */
+} throng_error_t;
+
+#endif

@@ -1,0 +1,66 @@
+/* What the host does for a plugin: settings, other plugins, threads, memory and the log. */
+#ifndef THRONG_HOST_H
+#define THRONG_HOST_H
+
+#include <throng/executor.h>
+#include <throng/world.h>
+
+/* One key of the launch, from its file or from an option. It lasts as long as the world. */
+typedef struct throng_entry {
+    uint32_t struct_size;
+    const char *section;
+    const char *key;
+    const char *text;      /* a declared path is already resolved; null if the key was not given */
+    int64_t integer;       /* of a declared integer */
+    const char *directory; /* that a path in `text` is relative to; empty or ending in '/' */
+    throng_place_t place;
+} throng_entry_t;
+
+/* A table that another plugin offers, and the `self` to call it with. */
+typedef struct throng_binding {
+    const void *table;
+    void *self;
+} throng_binding_t;
+
+typedef struct throng_plugin_info {
+    uint32_t struct_size;
+    const char *kind, *name, *version, *summary, *path;
+} throng_plugin_info_t;
+
+typedef struct throng_host throng_host_t;
+struct throng_host {
+    uint32_t struct_size;
+    uint32_t threads;    /* fixed for the life of the world */
+    const char *version; /* of the runtime */
+    const char *vector;  /* "portable", "avx2" or "avx512" */
+    const throng_world_t *world;
+
+    /* [at rest] A key that the caller declared in its `settings`; null for any other. */
+    const throng_entry_t *(*setting)(const throng_host_t *host, const char *key);
+    /* [at rest] Every key that was given, in any section; null past the last. */
+    const throng_entry_t *(*entry)(const throng_host_t *host, uint32_t index);
+
+    /* [at rest] The first started plugin that offers `id` at `revision` or later. The table is
+     * null when there is none, which cannot happen for an id in the caller's `needs`. */
+    throng_binding_t (*find)(const throng_host_t *host, const char *id, uint32_t revision);
+    /* [at rest] Loads and starts a plugin, by name or by a path relative to `place`, unless it is
+     * in use already. If `id` is not null the plugin must offer it, and `out` is bound to that. */
+    throng_status_t (*load)(const throng_host_t *host, const char *name, throng_place_t place,
+                            const char *id, throng_binding_t *out, throng_error_t *err);
+    /* [at rest] The plugins in use, in the order of starting; null past the last. */
+    const throng_plugin_info_t *(*plugin)(const throng_host_t *host, uint32_t index);
+
+    /* [any thread] The `loop` of whichever executor is in use. */
+    void (*loop)(const throng_host_t *host, uint32_t count, uint32_t grain, throng_range_fn body,
+                 void *context);
+
+    /* [any thread] realloc for memory that grows with the number of entities: aligned to 64 bytes,
+     * on huge pages, and null (with `block` intact) when it would pass the memory limit, where
+     * malloc would succeed and the kernel end the process later. A size of 0 frees. */
+    void *(*bulk)(const throng_host_t *host, void *block, uint64_t size_bytes);
+
+    /* [any thread] One line for the user, on standard error. */
+    void (*warn)(const throng_host_t *host, throng_place_t place, const char *message);
+};
+
+#endif

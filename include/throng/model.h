@@ -1,0 +1,28 @@
+/* The loaded model, for services that record or show it. */
+#ifndef THRONG_MODEL_H
+#define THRONG_MODEL_H
+
+#include <throng/value.h>
+
+#define THRONG_MODEL_ID "throng.model/1"
+
+typedef struct throng_source {
+    uint32_t struct_size;
+    const char *path;
+    const char *text; /* of a model file; null for a data file */
+} throng_source_t;
+
+/* Every slot is called [at rest, once the world is built]. Results last as long as the world. */
+typedef struct throng_model {
+    uint32_t struct_size;
+    const char *(*name)(void *self);
+    /* The files that the world was built from; null past the last. */
+    const throng_source_t *(*source)(void *self, uint32_t index);
+    /* The names of the metrics, in the order written; null past the last. */
+    const char *(*metric)(void *self, uint32_t index);
+    /* The present value of a metric: bool, i64, f64 or entity. */
+    throng_status_t (*measure)(void *self, uint32_t index, throng_value_t *out,
+                               throng_error_t *err);
+} throng_model_t;
+
+#endif

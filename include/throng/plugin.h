@@ -1,0 +1,75 @@
+/* A plugin: one exported function, and the description that it returns. */
+#ifndef THRONG_PLUGIN_H
+#define THRONG_PLUGIN_H
+
+#include <throng/host.h>
+
+#define THRONG_ABI 1U
+#define THRONG_ENTRY_NAME "throng_plugin_entry"
+
+/* The widest vectors that a plugin may use in this run. Every width must give the same bits. */
+enum { THRONG_VECTOR_PORTABLE = 0, THRONG_VECTOR_AVX2, THRONG_VECTOR_AVX512 };
+
+/* An id names a meaning ("throng.storage/1"). Its revision rises as slots are added to its table.
+ */
+typedef struct throng_offer {
+    const char *id;
+    uint32_t revision;
+    const void *table;
+} throng_offer_t;
+
+typedef struct throng_need {
+    const char *id;
+    uint32_t revision;    /* the oldest that will do */
+    const char *fallback; /* the plugin to load when none in use offers `id`; may be null */
+} throng_need_t;
+
+enum {
+    THRONG_SETTING_TEXT = 0,
+    THRONG_SETTING_PATH,    /* made relative to the launch file that names it */
+    THRONG_SETTING_INTEGER, /* from `min` to `max` */
+};
+
+/* A key of the launch file's [KIND.NAME] section. The host refuses keys that are not listed. */
+typedef struct throng_setting {
+    const char *key;
+    uint32_t kind;
+    int64_t fallback, min, max; /* of an integer; text that is not given is null */
+    const char *help;
+} throng_setting_t;
+
+typedef struct throng_plugin {
+    uint32_t abi; /* THRONG_ABI; stays first in every ABI */
+    uint32_t struct_size;
+    const char *kind; /* storage, scheduler, executor, space, service or model */
+    const char *name;
+    const char *version;
+    const char *summary;
+    /* Each list may be null, and ends with an entry whose first field is null. */
+    const throng_offer_t *offers;
+    const throng_need_t *needs;
+    const throng_setting_t *settings;
+
+    /* The life of an instance, in order. Each slot is optional and is called [at rest]. */
+
+    /* After everything in `needs` has started. `host` lasts until `stop` returns. */
+    throng_status_t (*start)(const throng_host_t *host, void **self, throng_error_t *err);
+    /* After every plugin of the launch has started: declare things, and spawn entities. */
+    throng_status_t (*build)(void *self, throng_error_t *err);
+    /* The input was accepted and the world is about to run: open files. `check` stops short of it.
+     */
+    throng_status_t (*begin)(void *self, throng_error_t *err);
+    /* After start-up, which is tick 0, and after each tick. */
+    throng_status_t (*observe)(void *self, throng_error_t *err);
+    /* The run is over. Not called for a world that failed. */
+    throng_status_t (*finish)(void *self, throng_error_t *err);
+    /* In the reverse order of starting; also after a `start` that failed but had set `*self`. The
+     * host then drops the systems, queries, constraints and spaces that the instance left behind.
+     */
+    void (*stop)(void *self);
+} throng_plugin_t;
+
+/* The exported function. It returns static data and does nothing else. */
+typedef const throng_plugin_t *(*throng_entry_fn)(uint32_t vector);
+
+#endif

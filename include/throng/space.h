@@ -1,0 +1,83 @@
+/* Spaces: who is near whom. */
+#ifndef THRONG_SPACE_H
+#define THRONG_SPACE_H
+
+#include <throng/batch.h>
+#include <throng/node.h>
+
+#define THRONG_SPACE_ID "throng.space/1"
+
+enum { THRONG_AXES_MAX = 3, THRONG_GROUP_MAX = 8 };
+
+/* What a system reads of other entities: those within `radius` that have all of `with` and the
+ * component of every column. Columns of a reach are neither written nor optional. */
+typedef struct throng_reach {
+    uint32_t struct_size;
+    const char *space;
+    double radius; /* inclusive */
+    const char *const *with;
+    const throng_access_t *columns;
+} throng_reach_t;
+
+typedef struct throng_span {
+    uint32_t first, end;
+} throng_span_t;
+
+typedef struct throng_candidates {
+    const throng_span_t *spans; /* ascending, disjoint and not empty */
+    uint32_t count;
+    uint32_t wraps; /* zero promises that no neighbour lies across a periodic edge */
+} throng_candidates_t;
+
+/* A view: a copy of all that a reach can see, in (cell, id) order. Walking candidates in that order
+ * gives each entity the same neighbours in the same order, whichever others share its group. The
+ * SDK's near.h does the walking. */
+typedef struct throng_near throng_near_t;
+struct throng_near {
+    uint32_t struct_size;
+    uint32_t dimensions;
+    uint32_t own_axes[THRONG_AXES_MAX]; /* the columns of the system's batches that place a row */
+    double radius;
+    double period[THRONG_AXES_MAX]; /* read only where `wraps` is set */
+    const throng_entity_t *ids;
+    const double *axes[THRONG_AXES_MAX];
+    const throng_column_t *const *columns; /* those of the reach */
+
+    /* [the visiting thread] Spans of the view that hold every neighbour of up to THRONG_GROUP_MAX
+     * rows of `batch`, and usually more. They last until the next call for this batch. */
+    throng_candidates_t (*candidates)(const throng_near_t *near, const throng_batch_t *batch,
+                                      uint32_t row, uint32_t count);
+};
+
+enum {
+    THRONG_REFRESH_COPY = 1 << 0,    /* bring the view up to date */
+    THRONG_REFRESH_ARRANGE = 1 << 1, /* nothing else is running, so rows may be put in order */
+};
+
+/* One space of a model. */
+typedef struct throng_space {
+    uint32_t struct_size;
+    uint32_t dimensions;
+    const char *name;
+    const char *axes[THRONG_AXES_MAX]; /* the f64 variables that place an entity */
+    double size[THRONG_AXES_MAX];
+    void *self;
+
+    /* [at rest] Makes a view for a system whose entities match `own`, whose `columns` are not set.
+     * The host fills in `own_axes`. The arguments last until `close`. */
+    throng_status_t (*open)(void *self, const throng_reach_t *reach, const throng_filter_t *own,
+                            throng_near_t **out, throng_error_t *err);
+    /* [any thread, concurrent for different views; before the system runs] */
+    throng_status_t (*refresh)(throng_near_t *near, uint32_t flags, throng_error_t *err);
+    /* [at rest] */
+    void (*close)(throng_near_t *near);
+} throng_space_t;
+
+/* Offered by the plugin that a space's `kind` names. */
+typedef struct throng_space_kind {
+    uint32_t struct_size;
+    /* [at rest] Reads `[spaces.NAME]`, whose key is the name, and adds the space to the world. */
+    throng_status_t (*create)(void *self, const throng_node_t *table, throng_error_t *err);
+} throng_space_kind_t;
+
+#endif

@@ -1,0 +1,55 @@
+/* Storage: keeps the entities' bytes, in any layout, and lends them out as batches. */
+#ifndef THRONG_STORAGE_H
+#define THRONG_STORAGE_H
+
+#include <throng/batch.h>
+
+#define THRONG_STORAGE_ID "throng.storage/1"
+
+typedef struct throng_use {
+    throng_variable_t variable;
+    uint32_t flags; /* of its throng_access_t */
+} throng_use_t;
+
+/* A filter with its names resolved. `with` already holds the components that columns imply. */
+typedef struct throng_selector {
+    uint32_t struct_size;
+    uint32_t with_count, without_count, column_count;
+    const throng_component_t *with, *without; /* ascending, without repeats */
+    const throng_use_t *columns;              /* without repeats */
+} throng_selector_t;
+
+/* The entities that a selector matches, numbered from 0. Defined by the storage. */
+typedef struct throng_selection throng_selection_t;
+
+typedef struct throng_storage {
+    uint32_t struct_size;
+
+    /* [at rest] Creates `count` entities that have exactly the components in `selector->with`, with
+     * their initial values, and selects just those, in order. Their ids are `ids`, or count up from
+     * `first_id` if that is null. A failure creates none. */
+    throng_status_t (*create)(void *self, const throng_selector_t *selector, uint32_t count,
+                              throng_entity_t first_id, const throng_entity_t *ids,
+                              throng_selection_t **out, throng_error_t *err);
+    /* [at rest] `selector` is borrowed until `release`, here and in `create`. */
+    throng_status_t (*select)(void *self, const throng_selector_t *selector,
+                              throng_selection_t **out, throng_error_t *err);
+    void (*release)(throng_selection_t *selection);
+
+    /* [any thread, concurrent for different selections] Numbers the entities that match now. */
+    throng_status_t (*count)(throng_selection_t *selection, uint32_t *out, throng_error_t *err);
+    /* [any thread, concurrent for different slots] Visits `count` entities from number `first`, as
+     * one batch or several, and keeps what was written. It stops at a visit that fails. The host
+     * never lets a visit write cells that another is using. */
+    throng_status_t (*visit)(throng_selection_t *selection, uint32_t slot, uint32_t first,
+                             uint32_t count, throng_visit_fn visit, void *context,
+                             throng_error_t *err);
+
+    /* [any thread; nothing else running] Optional. `order` is a permutation of the numbers. */
+    throng_status_t (*arrange)(throng_selection_t *selection, const uint32_t *order,
+                               throng_error_t *err);
+    /* [at rest, after each tick] Optional. Text that was replaced is no longer being read. */
+    void (*settle)(void *self);
+} throng_storage_t;
+
+#endif

@@ -1,0 +1,135 @@
+/* The world as a plugin sees it: the schema, entities, systems and the clock.
+ *
+ * The host copies every name and description that it is given. What it returns lasts as long as
+ * the world. Lists of names end with a null pointer, and a null list is an empty one. */
+#ifndef THRONG_WORLD_H
+#define THRONG_WORLD_H
+
+#include <throng/space.h>
+#include <throng/system.h>
+
+typedef struct throng_clock {
+    uint32_t struct_size;
+    uint64_t seed;
+    uint64_t tick;      /* 0 until start-up has ended, then the one running or last run */
+    uint64_t last_tick; /* where the launch asks to stop */
+    double seconds;     /* of wall time spent in ticks; never let it reach a result */
+} throng_clock_t;
+
+typedef struct throng_component_info {
+    uint32_t struct_size;
+    throng_component_t id;
+    const char *name;
+    const throng_variable_t *variables; /* in the order of definition */
+    uint32_t variable_count;
+} throng_component_info_t;
+
+typedef struct throng_variable_info {
+    uint32_t struct_size;
+    throng_variable_t id;
+    const char *name;       /* "component.variable" */
+    const char *short_name; /* "variable" */
+    throng_component_t component;
+    throng_type_t type;
+    uint32_t has_default;   /* whether `initial` was declared, or is just the type's zero */
+    throng_value_t initial; /* what a new entity holds */
+} throng_variable_info_t;
+
+/* A constant of the model. */
+typedef struct throng_parameter {
+    uint32_t struct_size;
+    const char *name;
+    throng_value_t value; /* text ends in a NUL */
+    throng_place_t place; /* where the value was given */
+} throng_parameter_t;
+
+/* Entities to create at once. */
+typedef struct throng_spawn {
+    uint32_t struct_size;
+    uint64_t count;
+    const char *const *components;
+    const throng_entity_t *ids;     /* rising, and above all used so far; null for the next ones */
+    const throng_access_t *columns; /* for `fill` */
+    throng_visit_fn fill;           /* optional; `first` counts in the order of creation */
+    void *context;
+} throng_spawn_t;
+
+/* Keeps a variable valid: it sees every cell that may have been written before any reader does,
+ * and corrects it or fails. */
+typedef struct throng_constraint {
+    uint32_t struct_size;
+    const char *variable;
+    /* [as a throng_visit_fn] */
+    throng_status_t (*apply)(void *context, const throng_batch_t *batch,
+                             const throng_column_t *column, throng_error_t *err);
+    void *context;
+} throng_constraint_t;
+
+/* A filter bound to the schema. It follows the world as entities come and go. */
+typedef struct throng_query throng_query_t;
+
+typedef struct throng_world throng_world_t;
+struct throng_world {
+    uint32_t struct_size;
+    const throng_clock_t *clock;
+
+    /* [at rest] Declarations. `initial` may be null. */
+    throng_status_t (*add_parameter)(const throng_world_t *world,
+                                     const throng_parameter_t *parameter, throng_error_t *err);
+    throng_status_t (*add_component)(const throng_world_t *world, const char *name,
+                                     throng_component_t *out, throng_error_t *err);
+    throng_status_t (*add_variable)(const throng_world_t *world, throng_component_t component,
+                                    const char *name, throng_type_t type,
+                                    const throng_value_t *initial, throng_error_t *err);
+    throng_status_t (*add_constraint)(const throng_world_t *world,
+                                      const throng_constraint_t *constraint, throng_error_t *err);
+    /* `space` is borrowed until the caller stops. */
+    throng_status_t (*add_space)(const throng_world_t *world, const throng_space_t *space,
+                                 throng_error_t *err);
+    throng_status_t (*add_system)(const throng_world_t *world, const throng_system_t *system,
+                                  throng_error_t *err);
+
+    /* [any thread] By index, from 0; null past the last. */
+    const throng_parameter_t *(*parameter)(const throng_world_t *world, uint32_t index);
+    const throng_component_info_t *(*component)(const throng_world_t *world, uint32_t index);
+    const throng_variable_info_t *(*variable)(const throng_world_t *world, uint32_t index);
+    const throng_space_t *(*space)(const throng_world_t *world, uint32_t index);
+
+    /* [any thread] By name; null if there is none. Then `err`, unless null, offers the nearest. */
+    const throng_parameter_t *(*find_parameter)(const throng_world_t *world, const char *name,
+                                                throng_error_t *err);
+    const throng_component_info_t *(*find_component)(const throng_world_t *world, const char *name,
+                                                     throng_error_t *err);
+    const throng_variable_info_t *(*find_variable)(const throng_world_t *world, const char *name,
+                                                   throng_error_t *err);
+
+    /* [at rest] If `fill` or a constraint fails the entities exist all the same, so fail the world.
+     */
+    throng_status_t (*spawn)(const throng_world_t *world, const throng_spawn_t *spawn,
+                             throng_error_t *err);
+    /* [at rest] */
+    uint64_t (*entity_count)(const throng_world_t *world);
+    /* [at rest] Depends on ids, names and values, and on nothing else. */
+    throng_status_t (*hash)(const throng_world_t *world, uint64_t *out, throng_error_t *err);
+
+    /* [at rest] */
+    throng_status_t (*query_create)(const throng_world_t *world, const throng_filter_t *filter,
+                                    throng_query_t **out, throng_error_t *err);
+    void (*query_destroy)(throng_query_t *query);
+
+    /* [at rest, or in a view's `refresh`; one call at a time on a query] Its entities are numbered
+     * from 0. The numbers hold until entities are created or arranged. */
+    throng_status_t (*query_count)(throng_query_t *query, uint32_t *out, throng_error_t *err);
+    /* Visits them all, in parallel. Of several failures, that of the lowest id is returned. */
+    throng_status_t (*query_scan)(throng_query_t *query, throng_visit_fn visit, void *context,
+                                  throng_error_t *err);
+    /* Visits `count` of them from `first`, in order, on this thread. Follows a `query_count`. */
+    throng_status_t (*query_visit)(throng_query_t *query, uint32_t first, uint32_t count,
+                                   throng_visit_fn visit, void *context, throng_error_t *err);
+    /* [the same, and while nothing else runs] Hints that the entities are best kept as numbers
+     * order[0], order[1] and so on. It changes speed, never results. */
+    throng_status_t (*query_arrange)(throng_query_t *query, const uint32_t *order,
+                                     throng_error_t *err);
+};
+
+#endif
