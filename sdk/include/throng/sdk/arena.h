@@ -1,0 +1,32 @@
+/* An arena: many small allocations that are freed together. It starts zeroed. */
+#ifndef THRONG_SDK_ARENA_H
+#define THRONG_SDK_ARENA_H
+
+#include <throng/sdk/error.h>
+
+THRONG_BEGIN_C
+
+typedef struct throng_arena {
+    struct throng_arena_block *block;
+} throng_arena_t;
+
+/* Each returns null when memory runs out. Memory comes zeroed, and strings end in a NUL. */
+void *throng_arena_alloc(throng_arena_t *arena, size_t count, size_t item_bytes);
+char *throng_arena_copy(throng_arena_t *arena, const char *bytes, size_t size_bytes);
+char *throng_arena_string(throng_arena_t *arena, const char *string);
+char *throng_arena_format(throng_arena_t *arena, const char *format, ...) THRONG_PRINTF(2);
+
+/* The folder of `file`, empty or ending in '/'. */
+char *throng_arena_directory(throng_arena_t *arena, const char *file);
+/* `path` as seen from such a folder. Backslashes count as slashes unless a file has that name. */
+char *throng_arena_path(throng_arena_t *arena, const char *directory, const char *path);
+/* `path` as seen from the folder of `file`. */
+char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *path);
+
+#define THRONG_NEW(arena, type, count) ((type *)throng_arena_alloc(arena, count, sizeof(type)))
+
+void throng_arena_fini(throng_arena_t *arena);
+
+THRONG_END_C
+
+#endif

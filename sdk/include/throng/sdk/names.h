@@ -1,0 +1,50 @@
+/* Names: checking them, finding them, and suggesting one for a misspelling. */
+#ifndef THRONG_SDK_NAMES_H
+#define THRONG_SDK_NAMES_H
+
+#include <stdbool.h>
+#include <throng/base.h>
+
+THRONG_BEGIN_C
+
+enum { THRONG_NAME_MAX = 128 }; /* bytes */
+
+/* Letters, digits and underscores; anything outside ASCII counts as a letter. */
+bool throng_name_char(char c);
+
+/* Refuses what an expression could not name. `what` is, say, "component". */
+throng_status_t throng_name_check(const char *what, const char *name, throng_error_t *err);
+
+/* Equality that ignores the case of ASCII letters, whatever the locale. */
+bool throng_name_same(const char *a, const char *b);
+
+/* Whether a list that ends with a null pointer holds `name`. A null list holds nothing. */
+bool throng_names_have(const char *const *names, const char *name);
+
+/* A hash map from names, which it borrows, to pointers. It starts zeroed. */
+typedef struct throng_map {
+    struct throng_map_entry *entries;
+    uint32_t count, capacity;
+} throng_map_t;
+
+void *throng_map_find(const throng_map_t *map, const char *name);
+/* Adds or replaces. False when memory runs out. */
+bool throng_map_put(throng_map_t *map, const char *name, void *value);
+void throng_map_fini(throng_map_t *map);
+
+/* Gathers the names that a user might have meant. Start with `{.wrong = name}`. */
+typedef struct throng_hint {
+    const char *wrong;
+    const char *nearest; /* null unless some name is close */
+    size_t distance;
+    char text[400];
+} throng_hint_t;
+
+void throng_hint_offer(throng_hint_t *hint, const char *name);
+
+/* "did you mean 'x'?", or else the choices, or `remedy` when none was offered. */
+const char *throng_hint_text(throng_hint_t *hint, const char *remedy);
+
+THRONG_END_C
+
+#endif

@@ -1,0 +1,95 @@
+/* The neighbour loop. It shows one candidate at a time to all the lanes of a group:
+ *
+ *     for (throng_other_t other = throng_near(call->near[0], &group); throng_near_next(&other);)
+ *         total = throng_add_if(other.seen, total, throng_other(&other, WEIGHT));
+ *
+ * Each lane sees every neighbour once, in (cell, id) order, and never itself. What else is shown
+ * depends on the group, so whatever the body keeps must be masked by `seen`. Run the loop before
+ * moving the group, and finish one loop over a reach before starting another. */
+#ifndef THRONG_SDK_NEAR_H
+#define THRONG_SDK_NEAR_H
+
+#include <stdbool.h>
+#include <throng/sdk/lanes.h>
+#include <throng/space.h>
+
+typedef struct throng_other {
+    throng_mask_t seen;        /* the lanes whose neighbour this is */
+    throng_lanes_t dx, dy, dz; /* from each lane to it, the short way round; dz is 0 in a plane */
+    throng_lanes_t distance2;  /* squared */
+    throng_entity_t id;
+    size_t row; /* in the view's columns */
+
+    /* The walk. Everything is inlined, so this lives in registers. */
+    const throng_near_t *near;
+    throng_lanes_t x, y, z, radius2;
+    throng_ids_t ids;
+    const throng_span_t *span;
+    size_t end;
+    uint32_t spans_left;
+    bool wraps, solid;
+} throng_other_t;
+
+THRONG_INLINE throng_other_t throng_near(const throng_near_t *near, const throng_group_t *group) {
+    const throng_candidates_t found =
+        near->candidates(near, group->batch, group->row, group->count);
+    throng_other_t other;
+    other.near = near;
+    other.solid = near->dimensions == 3;
+    other.wraps = found.wraps;
+    other.x = throng_load(group, near->own_axes[0]);
+    other.y = throng_load(group, near->own_axes[1]);
+    other.z = other.solid ? throng_load(group, near->own_axes[2]) : throng_all(0);
+    other.ids = throng_load_bits(group, group->batch->ids);
+    other.radius2 = throng_all(near->radius * near->radius);
+    other.span = found.spans;
+    other.spans_left = found.count;
+    other.row = other.end = 0;
+    return other;
+}
+
+THRONG_INLINE throng_lanes_t throng_short_way(throng_lanes_t offset, double period) {
+    const throng_mask_t ahead = throng_less(throng_all(period / 2), offset);
+    const throng_mask_t behind = throng_less(offset, throng_all(-period / 2));
+    return throng_add_if(behind, throng_add_if(ahead, offset, throng_all(-period)),
+                         throng_all(period));
+}
+
+THRONG_INLINE bool throng_near_next(throng_other_t *other) {
+    const throng_near_t *near = other->near;
+    if (__builtin_expect(++other->row >= other->end, 0)) {
+        if (other->spans_left == 0) return false;
+        other->row = other->span->first;
+        other->end = other->span->end;
+        other->span++;
+        other->spans_left--;
+    }
+    other->id = near->ids[other->row];
+    other->dx = near->axes[0][other->row] - other->x;
+    other->dy = near->axes[1][other->row] - other->y;
+    other->dz = throng_all(0);
+    if (__builtin_expect(other->wraps, 0)) {
+        other->dx = throng_short_way(other->dx, near->period[0]);
+        other->dy = throng_short_way(other->dy, near->period[1]);
+    }
+    other->distance2 = other->dx * other->dx + other->dy * other->dy;
+    if (__builtin_expect(other->solid, 0)) {
+        other->dz = near->axes[2][other->row] - other->z;
+        if (other->wraps) other->dz = throng_short_way(other->dz, near->period[2]);
+        other->distance2 += other->dz * other->dz;
+    }
+    other->seen =
+        throng_at_most(other->distance2, other->radius2) & throng_other_than(other->ids, other->id);
+    return true;
+}
+
+/* The candidate's cell in a column of the reach, of any type. */
+#define THRONG_OTHER(type, other, column)                                                          \
+    (((const type *)(other)->near->columns[column]->data)[(other)->row])
+
+/* The candidate's value of an f64 column of the reach, in every lane. */
+THRONG_INLINE throng_lanes_t throng_other(const throng_other_t *other, uint32_t column) {
+    return throng_all(THRONG_OTHER(double, other, column));
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* Output files that appear whole or not at all. Each is written beside its target and renamed over
+ * it, so a full disk or a crash leaves the earlier file as it was. */
+#ifndef THRONG_SDK_OUTPUT_H
+#define THRONG_SDK_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <throng/sdk/arena.h>
+
+THRONG_BEGIN_C
+
+/* Starts zeroed. */
+typedef struct throng_output {
+    FILE *file;
+    const char *path;      /* as the user gave it */
+    const char *target;    /* with links followed */
+    const char *temporary; /* null for a device or a pipe, which is written directly */
+    throng_arena_t arena;
+} throng_output_t;
+
+/* Creates any missing folders on the way to `path`. */
+throng_status_t throng_output_open(throng_output_t *output, const char *path, throng_error_t *err);
+/* Whether publishing one would replace the other. */
+bool throng_output_collides(const throng_output_t *a, const throng_output_t *b);
+/* Fails if any write to `file` has failed. */
+throng_status_t throng_output_check(throng_output_t *output, throng_error_t *err);
+/* Gets every byte onto the disk. Close all the files of a set before publishing any. */
+throng_status_t throng_output_close(throng_output_t *output, throng_error_t *err);
+throng_status_t throng_output_publish(throng_output_t *output, throng_error_t *err);
+/* Removes what was not published. */
+void throng_output_fini(throng_output_t *output);
+
+THRONG_END_C
+
+#endif

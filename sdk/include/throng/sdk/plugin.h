@@ -1,0 +1,61 @@
+/* Declaring a plugin and its systems. */
+#ifndef THRONG_SDK_PLUGIN_H
+#define THRONG_SDK_PLUGIN_H
+
+#include <throng/plugin.h>
+#include <throng/sdk/error.h>
+
+/* Lists for descriptions, each with its terminator. They last as long as the enclosing block. */
+#define THRONG_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define THRONG_COLUMNS(...) ((const throng_access_t[]){__VA_ARGS__, {0}})
+#define THRONG_REACHES(...) ((const throng_reach_t *const[]){__VA_ARGS__, NULL})
+#define THRONG_OFFERS(...) ((const throng_offer_t[]){__VA_ARGS__, {0}})
+#define THRONG_NEEDS(...) ((const throng_need_t[]){__VA_ARGS__, {0}})
+#define THRONG_SETTINGS(...) ((const throng_setting_t[]){__VA_ARGS__, {0}})
+
+/* The value of a size-tagged struct. */
+#define THRONG_INIT(type, ...)                                                                     \
+    { .struct_size = sizeof(type), __VA_ARGS__ }
+
+/* The cells of column `index`, which was declared with the matching type. */
+#define THRONG_CELLS(type, batch, index) ((type *)(batch)->columns[index]->data)
+
+/* throng_add_plugin(VECTORISED) compiles a file once for each vector width. Each copy defines the
+ * description under a name of its own, and the portable one adds the entry that picks among them.
+ */
+#if defined(THRONG_VARIANT)
+#define THRONG_PLUGIN_ENTRY extern const throng_plugin_t THRONG_VARIANT;
+#else
+#define THRONG_VARIANT throng_plugin_portable
+#ifdef THRONG_HAS_VARIANTS
+extern const throng_plugin_t throng_plugin_avx2, throng_plugin_avx512;
+#define THRONG_PICK_VARIANT(vector)                                                                \
+    ((vector) >= THRONG_VECTOR_AVX512 ? &throng_plugin_avx512                                      \
+     : (vector) == THRONG_VECTOR_AVX2 ? &throng_plugin_avx2                                        \
+                                      : &throng_plugin_portable)
+#else
+#define THRONG_PICK_VARIANT(vector) ((void)(vector), &throng_plugin_portable)
+#endif
+#define THRONG_PLUGIN_ENTRY                                                                        \
+    extern const throng_plugin_t throng_plugin_portable;                                           \
+    __attribute__((visibility("default"))) const throng_plugin_t *throng_plugin_entry(uint32_t);   \
+    const throng_plugin_t *throng_plugin_entry(uint32_t vector) {                                  \
+        return THRONG_PICK_VARIANT(vector);                                                        \
+    }
+#endif
+
+/* Defines the plugin, from designated fields of throng_plugin_t. */
+#define THRONG_PLUGIN(...)                                                                         \
+    THRONG_PLUGIN_ENTRY                                                                            \
+    const throng_plugin_t THRONG_VARIANT = {                                                       \
+        .abi = THRONG_ABI, .struct_size = sizeof(throng_plugin_t), __VA_ARGS__}
+
+THRONG_BEGIN_C
+
+/* The value of a numeric parameter of the model. */
+throng_status_t throng_parameter_real(const throng_host_t *host, const char *name, double *out,
+                                      throng_error_t *err);
+
+THRONG_END_C
+
+#endif

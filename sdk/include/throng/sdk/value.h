@@ -1,0 +1,59 @@
+/* Types, values, and the cells of columns. */
+#ifndef THRONG_SDK_VALUE_H
+#define THRONG_SDK_VALUE_H
+
+#include <stdbool.h>
+#include <throng/batch.h>
+
+THRONG_BEGIN_C
+
+/* "i32", and for messages "a whole number". */
+const char *throng_type_name(throng_type_t type);
+const char *throng_type_described(throng_type_t type);
+uint32_t throng_type_bytes(throng_type_t type);
+
+static inline bool throng_type_is_real(throng_type_t type) {
+    return type == THRONG_F32 || type == THRONG_F64;
+}
+
+static inline bool throng_type_is_integer(throng_type_t type) {
+    return type == THRONG_I32 || type == THRONG_I64;
+}
+
+static inline bool throng_type_is_number(throng_type_t type) {
+    return throng_type_is_real(type) || throng_type_is_integer(type);
+}
+
+/* Whether `real` is a whole number that an int64_t holds. */
+static inline bool throng_is_whole(double real) {
+    return real >= -0x1p63 && real < 0x1p63 && (double)(int64_t)real == real;
+}
+
+/* Any value but text, as a double. */
+static inline double throng_value_real(throng_value_t value) {
+    return throng_type_is_real(value.type) ? value.as.real : (double)value.as.integer;
+}
+
+/* Numbers convert among themselves, unless a fraction or the range would be lost in an integer. */
+throng_status_t throng_value_convert(throng_value_t *value, throng_type_t type,
+                                     throng_error_t *err);
+
+/* Between a value and one element of a column of its type. Text is not copied. */
+throng_value_t throng_value_load(throng_type_t type, const void *cell);
+void throng_value_store(throng_value_t value, void *cell);
+
+static inline void *throng_column_cell(const throng_column_t *column, uint32_t row) {
+    return (char *)column->data + (size_t)row * column->element_bytes;
+}
+
+bool throng_text_equal(throng_text_t a, throng_text_t b);
+
+/* For i from `first` to `end`: to[i] = from[index[i]], and to[index[i]] = from[i]. */
+void throng_gather(void *to, const void *from, uint32_t element_bytes, const uint32_t *index,
+                   uint32_t first, uint32_t end);
+void throng_scatter(void *to, const void *from, uint32_t element_bytes, const uint32_t *index,
+                    uint32_t first, uint32_t end);
+
+THRONG_END_C
+
+#endif

@@ -1,0 +1,85 @@
+#include <throng/sdk/arena.h>
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_BLOCK_BYTES = 512, BLOCK_BYTES_MAX = 1 << 20, ALIGNMENT = alignof(max_align_t) };
+
+typedef struct throng_arena_block {
+    struct throng_arena_block *previous;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+} block_t;
+
+void *throng_arena_alloc(throng_arena_t *arena, size_t count, size_t item_bytes) {
+    size_t size;
+    if (__builtin_mul_overflow(count, item_bytes, &size) || size > SIZE_MAX / 2) return NULL;
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+
+    block_t *block = arena->block;
+    if (!block || block->size - block->used < size) {
+        size_t room = block ? block->size * 2 : FIRST_BLOCK_BYTES;
+        if (room > BLOCK_BYTES_MAX) room = BLOCK_BYTES_MAX;
+        if (room < size) room = size;
+        block = calloc(1, sizeof *block + room);
+        if (!block) return NULL;
+        block->previous = arena->block;
+        block->size = room;
+        arena->block = block;
+    }
+    block->used += size;
+    return block->bytes + block->used - size;
+}
+
+char *throng_arena_copy(throng_arena_t *arena, const char *bytes, size_t size_bytes) {
+    char *copy = throng_arena_alloc(arena, size_bytes + 1, 1);
+    if (copy && size_bytes) memcpy(copy, bytes, size_bytes);
+    return copy;
+}
+
+char *throng_arena_string(throng_arena_t *arena, const char *string) {
+    return throng_arena_copy(arena, string, strlen(string));
+}
+
+char *throng_arena_format(throng_arena_t *arena, const char *format, ...) {
+    char *formatted;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&formatted, format, arguments);
+    va_end(arguments);
+    if (length < 0) return NULL;
+    char *copy = throng_arena_copy(arena, formatted, (size_t)length);
+    free(formatted);
+    return copy;
+}
+
+char *throng_arena_directory(throng_arena_t *arena, const char *file) {
+    const char *slash = strrchr(file, '/');
+    return throng_arena_copy(arena, file, slash ? (size_t)(slash - file) + 1 : 0);
+}
+
+char *throng_arena_path(throng_arena_t *arena, const char *directory, const char *path) {
+    if (path[0] == '/') directory = "";
+    char *joined = throng_arena_format(arena, "%s%s", directory, path);
+    if (joined && strchr(path, '\\') && access(joined, F_OK) != 0)
+        for (char *c = joined + strlen(directory); *c; c++)
+            if (*c == '\\') *c = '/';
+    return joined;
+}
+
+char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *path) {
+    const char *directory = throng_arena_directory(arena, file);
+    return directory ? throng_arena_path(arena, directory, path) : NULL;
+}
+
+void throng_arena_fini(throng_arena_t *arena) {
+    while (arena->block) {
+        block_t *block = arena->block;
+        arena->block = block->previous;
+        free(block);
+    }
+}

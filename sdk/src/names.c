@@ -1,0 +1,129 @@
+#include <throng/sdk/names.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <throng/sdk/error.h>
+
+static int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool throng_name_char(char c) {
+    return (lower(c) >= 'a' && lower(c) <= 'z') || is_digit(c) || c == '_' ||
+           (unsigned char)c > 127;
+}
+
+throng_status_t throng_name_check(const char *what, const char *name, throng_error_t *err) {
+    size_t length = 0;
+    while (throng_name_char(name[length])) length++;
+    if (length > THRONG_NAME_MAX)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "the %s name '%.40s...' is too long; use at most %d bytes", what, name,
+                           THRONG_NAME_MAX);
+    if (length == 0 || name[length] || is_digit(name[0]))
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "'%.200s' cannot name a %s; use letters, digits and '_', and start with a letter", name,
+            what);
+    return THRONG_OK;
+}
+
+bool throng_name_same(const char *a, const char *b) {
+    while (*a && lower(*a) == lower(*b)) a++, b++;
+    return !*a && !*b;
+}
+
+bool throng_names_have(const char *const *names, const char *name) {
+    for (; names && *names; names++)
+        if (strcmp(*names, name) == 0) return true;
+    return false;
+}
+
+typedef struct throng_map_entry {
+    const char *name;
+    void *value;
+} entry_t;
+
+/* The entry that holds `name`, or the empty one where it would go. */
+static entry_t *probe(const throng_map_t *map, const char *name) {
+    uint32_t hash = 2166136261U; /* FNV-1a */
+    for (const char *c = name; *c; c++) hash = (hash ^ (unsigned char)*c) * 16777619U;
+    for (;; hash++) {
+        entry_t *entry = &map->entries[hash & (map->capacity - 1)];
+        if (!entry->name || strcmp(entry->name, name) == 0) return entry;
+    }
+}
+
+void *throng_map_find(const throng_map_t *map, const char *name) {
+    return map->capacity ? probe(map, name)->value : NULL;
+}
+
+static bool map_grow(throng_map_t *map) {
+    throng_map_t grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
+    grown.entries = calloc(grown.capacity, sizeof *grown.entries);
+    if (!grown.entries) return false;
+    for (uint32_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].name) *probe(&grown, map->entries[i].name) = map->entries[i];
+    free(map->entries);
+    *map = grown;
+    return true;
+}
+
+bool throng_map_put(throng_map_t *map, const char *name, void *value) {
+    if (map->count >= map->capacity / 2 && !map_grow(map)) return false;
+    entry_t *entry = probe(map, name);
+    map->count += !entry->name;
+    *entry = (entry_t){name, value};
+    return true;
+}
+
+void throng_map_fini(throng_map_t *map) {
+    free(map->entries);
+    *map = (throng_map_t){0};
+}
+
+enum { COMPARED_MAX = 2 * THRONG_NAME_MAX + 1 };
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static size_t edit_distance(const char *a, const char *b) {
+    const size_t rows = strlen(a), columns = strlen(b);
+    if (rows > COMPARED_MAX || columns > COMPARED_MAX) return SIZE_MAX;
+    size_t table[3][COMPARED_MAX + 1];
+    for (size_t j = 0; j <= columns; j++) table[0][j] = j;
+    for (size_t i = 1; i <= rows; i++) {
+        size_t *row = table[i % 3];
+        const size_t *above = table[(i - 1) % 3];
+        row[0] = i;
+        for (size_t j = 1; j <= columns; j++) {
+            row[j] = least(least(above[j], row[j - 1]) + 1,
+                           above[j - 1] + (lower(a[i - 1]) != lower(b[j - 1])));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = least(row[j], table[(i - 2) % 3][j - 2] + 1);
+        }
+    }
+    return table[rows % 3][columns];
+}
+
+void throng_hint_offer(throng_hint_t *hint, const char *name) {
+    const size_t distance = edit_distance(hint->wrong, name);
+    const size_t length = strlen(name) > strlen(hint->wrong) ? strlen(name) : strlen(hint->wrong);
+    if (distance <= least(length / 3, 3) && (!hint->nearest || distance < hint->distance)) {
+        hint->nearest = name;
+        hint->distance = distance;
+    }
+
+    const size_t used = strlen(hint->text), room = sizeof hint->text - used;
+    if (used && hint->text[used - 1] == '.') return;
+    if (strlen(name) + sizeof "choose from , ..." <= room)
+        snprintf(hint->text + used, room, "%s%s", used ? ", " : "choose from ", name);
+    else if (used)
+        snprintf(hint->text + used, room, ", ...");
+}
+
+const char *throng_hint_text(throng_hint_t *hint, const char *remedy) {
+    if (hint->nearest) snprintf(hint->text, sizeof hint->text, "did you mean '%s'?", hint->nearest);
+    return hint->text[0] ? hint->text : remedy;
+}

@@ -1,0 +1,197 @@
+#include <throng/sdk/reader.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <throng/sdk/error.h>
+#include <unistd.h>
+
+enum { BUFFER_BYTES = 1 << 16, END = -1, REPLACEMENT = 0xfffd };
+
+/* Makes `wanted` bytes available, unless the file ends first. */
+static bool fill(throng_reader_t *reader, size_t wanted) {
+    while (reader->end - reader->next < wanted) {
+        memmove(reader->buffer, reader->buffer + reader->next, reader->end - reader->next);
+        reader->end -= reader->next;
+        reader->next = 0;
+        const ssize_t got =
+            read(reader->descriptor, reader->buffer + reader->end, BUFFER_BYTES - reader->end);
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) reader->error = errno;
+        if (got <= 0) return false;
+        reader->end += (size_t)got;
+    }
+    return true;
+}
+
+/* The next byte, or the next unit of UTF-16, without consuming it. */
+static int32_t peek(throng_reader_t *reader) {
+    if (!fill(reader, (size_t)reader->unit_bytes)) return END;
+    const unsigned char *at = reader->buffer + reader->next;
+    return reader->unit_bytes == 1 ? at[0] : at[!reader->big_endian] << 8 | at[reader->big_endian];
+}
+
+static int32_t take(throng_reader_t *reader) {
+    const int32_t unit = peek(reader);
+    if (unit != END) reader->next += (size_t)reader->unit_bytes;
+    return unit;
+}
+
+/* Without a mark, UTF-16 shows by the zero beside its first character. */
+static void detect_encoding(throng_reader_t *reader) {
+    const unsigned char *start = reader->buffer;
+    if (fill(reader, 3) && memcmp(start, "\xef\xbb\xbf", 3) == 0) reader->next = 3;
+    if (reader->end < 2) return;
+    const bool marked = memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0;
+    if (!marked && !start[0] == !start[1]) return;
+    reader->unit_bytes = 2;
+    reader->big_endian = marked ? start[0] == 0xfe : !start[0];
+    reader->next = marked ? 2 : 0;
+}
+
+throng_status_t throng_reader_init(throng_reader_t *reader, const char *path, throng_error_t *err) {
+    *reader =
+        (throng_reader_t){.place.file = path, .unit_bytes = 1, .buffer = malloc(BUFFER_BYTES)};
+    if (!reader->buffer) return throng_no_memory(err);
+    reader->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (reader->descriptor < 0)
+        reader->error = errno;
+    else
+        detect_encoding(reader);
+    if (reader->error)
+        return throng_fail(err, THRONG_E_INPUT, "cannot read '%s': %s; check the path", path,
+                           strerror(reader->error));
+    return THRONG_OK;
+}
+
+void throng_reader_fini(throng_reader_t *reader) {
+    if (reader->buffer && reader->descriptor >= 0) close(reader->descriptor);
+    free(reader->buffer);
+    free(reader->line.items);
+    *reader = (throng_reader_t){0};
+}
+
+/* The line must have room for four more bytes. */
+static void append_utf8(throng_reader_t *reader, int32_t code) {
+    static const int32_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+    const int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    reader->line.items[reader->line.count++] = (char)(LEADS[tail] | code >> 6 * tail);
+    for (int i = tail - 1; i >= 0; i--)
+        reader->line.items[reader->line.count++] = (char)(0x80 | (code >> 6 * i & 0x3f));
+}
+
+static int32_t join_surrogates(throng_reader_t *reader, int32_t unit) {
+    if (unit < 0xd800 || unit > 0xdfff) return unit;
+    const int32_t low = peek(reader);
+    if (unit > 0xdbff || low < 0xdc00 || low > 0xdfff) return REPLACEMENT;
+    take(reader);
+    return 0x10000 + ((unit - 0xd800) << 10) + (low - 0xdc00);
+}
+
+/* Copies the buffered bytes that need no thought, which in most files is the whole line. */
+static bool append_plain(throng_reader_t *reader) {
+    const unsigned char *from = reader->buffer + reader->next;
+    size_t count = 0;
+    if (reader->unit_bytes == 1)
+        while (count < reader->end - reader->next && from[count] > '\r') count++;
+    if (!THRONG_RESERVE(&reader->line, reader->line.count + count + 5)) return false;
+    memcpy(reader->line.items + reader->line.count, from, count);
+    reader->line.count += (uint32_t)count;
+    reader->next += count;
+    return true;
+}
+
+static bool recode_windows_1252(throng_reader_t *reader) {
+    static const uint16_t FROM_0X80[32] = {
+        0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021, 0x2c6,  0x2030, 0x160,
+        0x2039, 0x152,  0x8d,   0x17d,  0x8f,   0x90,   0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x2dc,  0x2122, 0x161,  0x203a, 0x153,  0x9d,   0x17e,  0x178};
+    const size_t count = reader->line.count;
+    if (!THRONG_RESERVE(&reader->line, 4 * count + 1)) return false;
+    const unsigned char *from = memmove(reader->line.items + 3 * count, reader->line.items, count);
+    reader->line.count = 0;
+    for (size_t i = 0; i < count; i++)
+        append_utf8(reader,
+                    from[i] >= 0x80 && from[i] < 0xa0 ? FROM_0X80[from[i] - 0x80] : from[i]);
+    return true;
+}
+
+/* Reads up to the end of the line, and sets `ending`. */
+static throng_status_t read_units(throng_reader_t *reader, throng_error_t *err) {
+    for (;;) {
+        if (!append_plain(reader)) return throng_no_memory(err);
+        if (reader->line.count > THRONG_LINE_MAX)
+            return throng_refuse(err, reader->place, "the line is over %d MiB long; split it",
+                                 THRONG_LINE_MAX >> 20);
+        const int32_t unit = take(reader);
+        if (unit == 0)
+            return throng_refuse(
+                err, reader->place,
+                "this is not text (it holds a NUL byte); save the file as plain UTF-8 text");
+        if (unit == END || unit == '\n' || unit == '\r') {
+            const bool pair = unit == '\r' && peek(reader) == '\n' && take(reader);
+            reader->ending = pair ? "\r\n" : unit == '\r' ? "\r" : unit == '\n' ? "\n" : "";
+            return THRONG_OK;
+        }
+        if (reader->unit_bytes == 1)
+            reader->line.items[reader->line.count++] = (char)unit;
+        else
+            append_utf8(reader, join_surrogates(reader, unit));
+    }
+}
+
+throng_status_t throng_reader_next(throng_reader_t *reader, bool *got, throng_error_t *err) {
+    reader->line.count = 0;
+    reader->place.line++;
+    THRONG_TRY(read_units(reader, err));
+    if (reader->error)
+        return throng_refuse(err, reader->place, "cannot read the file: %s",
+                             strerror(reader->error));
+    if (!throng_utf8_valid(reader->line.items, reader->line.count) && !recode_windows_1252(reader))
+        return throng_no_memory(err);
+    /* DOS programs end a file with Ctrl-Z. */
+    if (!*reader->ending && reader->line.count &&
+        reader->line.items[reader->line.count - 1] == '\x1a')
+        reader->line.count--;
+    reader->line.items[reader->line.count] = '\0';
+    *got = reader->line.count || *reader->ending;
+    return THRONG_OK;
+}
+
+bool throng_utf8_valid(const char *bytes, size_t size_bytes) {
+    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)bytes;
+    for (size_t i = 0; i < size_bytes;) {
+        uint32_t code = at[i++];
+        if (code < 0x80) continue;
+        const size_t tail = (size_t)(code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+        if (tail == 0 || code > 0xf4 || tail > size_bytes - i) return false;
+        code &= 0x3fU >> tail;
+        for (const size_t end = i + tail; i < end; i++) {
+            if (at[i] >> 6 != 2) return false;
+            code = code << 6 | (at[i] & 0x3fU);
+        }
+        if (code < LEAST[tail] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+            return false;
+    }
+    return true;
+}
+
+static bool is_no_break_space(const char *at) { return at[0] == '\xc2' && at[1] == '\xa0'; }
+
+char *throng_trim(char *bytes) {
+    while (*bytes == ' ' || *bytes == '\t' || is_no_break_space(bytes))
+        bytes += is_no_break_space(bytes) ? 2 : 1;
+    char *end = bytes + strlen(bytes);
+    for (;;) {
+        if (end > bytes && (end[-1] == ' ' || end[-1] == '\t'))
+            end--;
+        else if (end - bytes >= 2 && is_no_break_space(end - 2))
+            end -= 2;
+        else
+            break;
+    }
+    *end = '\0';
+    return bytes;
+}
