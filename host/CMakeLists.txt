@@ -1,0 +1,17 @@
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+
+add_library(libthrong SHARED
+  assemble.c bulk.c platform.c runtime.c tables.c
+  launch/ini.c launch/launch.c launch/settings.c
+  loader/elf.c loader/library.c loader/plugins.c
+  schedule/explain.c schedule/order.c schedule/plan.c schedule/run.c schedule/schedules.c
+  schedule/system.c
+  world/hash.c world/query.c world/scan.c world/schema.c world/world.c)
+set_target_properties(libthrong PROPERTIES OUTPUT_NAME throng SOVERSION 0)
+target_include_directories(libthrong PUBLIC include ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_link_libraries(libthrong PRIVATE
+  throng-base PkgConfig::INIH PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(throng cli/main.c cli/options.c cli/progress.c cli/run.c platform.c)
+target_include_directories(throng PRIVATE .)
+target_link_libraries(throng PRIVATE libthrong throng-base)

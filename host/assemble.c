@@ -1,0 +1,173 @@
+/* Turns the [run] and [host] sections into a set of running plugins. */
+#include "platform.h"
+#include "runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { THREADS_MAX = 1024 };
+
+enum { MODEL, TICKS, SEED, THREADS };
+static const throng_setting_t RUN_SETTINGS[] = {
+    [MODEL] = {"model", THRONG_SETTING_PATH, .help = "the model file"},
+    [TICKS] = {"ticks", THRONG_SETTING_INTEGER, 100, 0, INT64_MAX, "the tick to stop at"},
+    [SEED] = {"seed", THRONG_SETTING_INTEGER, 1, 0, INT64_MAX, "the seed of all random draws"},
+    [THREADS] = {"threads", THRONG_SETTING_INTEGER, 0, 1, THREADS_MAX, "the number of threads"},
+    {0},
+};
+
+enum { EXECUTOR, STORAGE, SCHEDULER, SERVICES, PLUGIN_PATH, VECTOR, MEMORY };
+static const throng_setting_t HOST_SETTINGS[] = {
+    [EXECUTOR] = {"executor", .help = "the executor plugin"},
+    [STORAGE] = {"storage", .help = "the storage plugin"},
+    [SCHEDULER] = {"scheduler", .help = "the scheduler plugin"},
+    [SERVICES] = {"services", .help = "more plugins, separated by commas"},
+    [PLUGIN_PATH] = {"plugin_path", .help = "folders of plugins, separated by commas"},
+    [VECTOR] = {"vector", .help = "the vector instructions to use"},
+    [MEMORY] = {"memory_mib", THRONG_SETTING_INTEGER, 0, 1, INT64_MAX >> 22,
+                "the memory for entities"},
+    {0},
+};
+
+/* The plugins that every world has one of. They start in this order, before all others. */
+static const struct {
+    const char *fallback, *id;
+    size_t required_bytes; /* of the table: every slot up to here must be set */
+} SLOTS[] = {
+    [EXECUTOR] = {"jobs", THRONG_EXECUTOR_ID, offsetof(throng_executor_t, loop) + sizeof(void *)},
+    [STORAGE] = {"columnar", THRONG_STORAGE_ID, offsetof(throng_storage_t, arrange)},
+    [SCHEDULER] = {"inferred", THRONG_SCHEDULER_ID,
+                   offsetof(throng_scheduler_t, plan) + sizeof(void *)},
+};
+
+static const char *const VECTORS[] = {"portable", "avx2", "avx512"};
+
+static throng_status_t choose_vector(const throng_entry_t *entry, uint32_t *out,
+                                     throng_error_t *err) {
+    const uint32_t widest = *out = platform_vector();
+    if (!entry->text || throng_name_same(entry->text, "auto")) return THRONG_OK;
+    for (*out = 0; *out < THRONG_COUNT(VECTORS); ++*out) {
+        if (!throng_name_same(entry->text, VECTORS[*out])) continue;
+        if (*out <= widest) return THRONG_OK;
+        return throng_refuse(err, entry->place, "this processor has no %s; use %s or auto",
+                             VECTORS[*out], VECTORS[widest]);
+    }
+    return throng_refuse(err, entry->place,
+                         "vector is '%.200s'; choose from auto, avx512, avx2, portable",
+                         entry->text);
+}
+
+throng_status_t assemble_shelf(throng_t *throng, throng_error_t *err) {
+    const throng_entry_t **host;
+    uint32_t vector;
+    THRONG_TRY(launch_settings(&throng->launch, "host", HOST_SETTINGS, &host, err));
+    THRONG_TRY(choose_vector(host[VECTOR], &vector, err));
+    throng->embedder.host.vector = VECTORS[vector];
+    throng->embedder.settings = host;
+    return shelf_init(&throng->plugins.shelf, &throng->launch, host[PLUGIN_PATH], vector, err);
+}
+
+static throng_status_t check_section_name(const section_t *section, throng_error_t *err) {
+    static const char *const KNOWN[] = {"run", "params", "host", NULL};
+    if (strchr(section->name, '.') || throng_names_have(KNOWN, section->name)) return THRONG_OK;
+    throng_hint_t hint = {.wrong = section->name};
+    for (const char *const *name = KNOWN; *name; name++) throng_hint_offer(&hint, *name);
+    throng_hint_offer(&hint, "KIND.NAME for a plugin");
+    return throng_refuse(err, section->place, "unknown section [%s]; %s", section->name,
+                         throng_hint_text(&hint, ""));
+}
+
+throng_status_t assemble_check_sections(throng_t *throng, throng_error_t *err) {
+    THRONG_EACH(section, &throng->launch.sections) {
+        if (strchr(section->name, '.'))
+            THRONG_TRY(plugins_check_section(&throng->plugins, section, err));
+    }
+    return THRONG_OK;
+}
+
+static void apply_limits(throng_t *throng, const throng_entry_t **run,
+                         const throng_entry_t **host) {
+    throng->world.clock.seed = (uint64_t)run[SEED]->integer;
+    throng->world.clock.last_tick = (uint64_t)run[TICKS]->integer;
+    throng->world.threads = throng->embedder.host.threads =
+        run[THREADS]->text ? (uint32_t)run[THREADS]->integer
+                           : throng_min_u32(platform_cores(), THREADS_MAX);
+    throng->bulk.limit_bytes =
+        host[MEMORY]->text ? (uint64_t)host[MEMORY]->integer << 20 : platform_memory_bytes();
+}
+
+/* These tables are a size, then nothing but functions. */
+static bool is_complete(const void *table, size_t required_bytes) {
+    if (*(const uint32_t *)table < required_bytes) return false;
+    for (size_t at = sizeof(void *); at < required_bytes; at += sizeof(void *)) {
+        void (*slot)(void);
+        memcpy(&slot, (const char *)table + at, sizeof slot);
+        if (!slot) return false;
+    }
+    return true;
+}
+
+static throng_status_t open_slot(throng_t *throng, int slot, instance_t **instance,
+                                 const void **table, throng_error_t *err) {
+    const throng_entry_t *entry = throng->embedder.settings[slot];
+    const char *name = entry->text ? entry->text : SLOTS[slot].fallback;
+    THRONG_TRY(plugins_open(&throng->plugins, name, entry->directory, entry->place, instance, err));
+    THRONG_TRY(throng_at(entry->place, instance_offer(*instance, SLOTS[slot].id, table, err), err));
+    if (is_complete(*table, SLOTS[slot].required_bytes)) return THRONG_OK;
+    return throng_refuse(err, entry->place,
+                         "plugin '%s' leaves out a function that %s requires; use another", name,
+                         SLOTS[slot].id);
+}
+
+/* A world without a model file is its embedder's to build, so it gets no services by default. */
+static throng_status_t open_services(throng_t *throng, const throng_entry_t *model,
+                                     throng_error_t *err) {
+    const throng_entry_t *services = throng->embedder.settings[SERVICES];
+    instance_t *instance;
+    if (model->text) {
+        THRONG_TRY(plugins_open(&throng->plugins, "model", "", model->place, &instance, err));
+        THRONG_TRY(plugins_open(&throng->plugins, "recorder", "", model->place, &instance, err));
+    } else if (throng->launch.file) {
+        const throng_place_t top = {throng->launch.file, 1};
+        return throng_refuse(err, top,
+                             "the launch names no model; add model = FILE.toml under [run]");
+    }
+    words_t names = {0};
+    throng_status_t status = launch_split(&throng->launch, services, &names, err);
+    for (uint32_t i = 0; i < names.count && status == THRONG_OK; i++)
+        status = plugins_open(&throng->plugins, names.items[i], services->directory,
+                              services->place, &instance, err);
+    free(names.items);
+    return status;
+}
+
+static throng_status_t start_all(throng_t *throng, const throng_entry_t *model,
+                                 throng_error_t *err) {
+    plugins_t *plugins = &throng->plugins;
+    instance_t *slots[THRONG_COUNT(SLOTS)];
+    const void *tables[THRONG_COUNT(SLOTS)];
+    for (int i = EXECUTOR; i <= SCHEDULER; i++)
+        THRONG_TRY(open_slot(throng, i, &slots[i], &tables[i], err));
+    THRONG_TRY(open_services(throng, model, err));
+
+    for (int i = EXECUTOR; i <= SCHEDULER; i++) THRONG_TRY(plugins_start(plugins, slots[i], err));
+    throng->world.executor = tables[EXECUTOR];
+    throng->world.executor_self = slots[EXECUTOR]->self;
+    throng->world.storage = tables[STORAGE];
+    throng->world.storage_self = slots[STORAGE]->self;
+    throng->schedules.scheduler = tables[SCHEDULER];
+    throng->schedules.scheduler_self = slots[SCHEDULER]->self;
+
+    for (uint32_t i = 0; i < plugins->opened.count; i++)
+        THRONG_TRY(plugins_start(plugins, plugins->opened.items[i], err));
+    return THRONG_OK;
+}
+
+throng_status_t assemble(throng_t *throng, throng_error_t *err) {
+    const throng_entry_t **run;
+    THRONG_EACH(section, &throng->launch.sections) THRONG_TRY(check_section_name(section, err));
+    THRONG_TRY(launch_settings(&throng->launch, "run", RUN_SETTINGS, &run, err));
+    THRONG_TRY(assemble_shelf(throng, err));
+    apply_limits(throng, run, throng->embedder.settings);
+    return start_all(throng, run[MODEL], err);
+}

@@ -1,0 +1,128 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <throng/sdk/list.h>
+#include <throng/sdk/names.h>
+
+static const char USAGE[] =
+    "Throng runs agent-based simulations. Swap anything, get the same bits.\n"
+    "\n"
+    "Usage:\n"
+    "  throng run FILE [OPTION]...      run a launch (.ini) or a model (.toml)\n"
+    "  throng check FILE [OPTION]...    validate it, and explain the order of its systems\n"
+    "  throng plugin list [FILE]        list the plugins that can be named\n"
+    "  throng --help, throng --version\n"
+    "\n"
+    "Options override the file, and a later option overrides an earlier one:\n"
+    "  --ticks N                  the tick to stop at (default 100)\n"
+    "  --seed N                   the seed of all random draws (default 1)\n"
+    "  --threads N                default: every core that the process may use\n"
+    "  --param NAME=VALUE         a parameter of the model\n"
+    "  --set SECTION.KEY=VALUE    any key of the launch, such as host.executor=serial\n"
+    "  --out DIR                  write metrics.csv, run.json and report.html there\n"
+    "  --dump FILE.csv            write the final entities, in a form that loads back\n"
+    "  --json                     print the summary as one JSON object\n"
+    "\n"
+    "Ctrl-C ends a run after the current tick, and completes its files.\n"
+    "Exit status: 0 done, 1 the run failed, 2 the input was refused.\n";
+
+static throng_status_t load(throng_t *throng, char **arguments, options_t *options,
+                            throng_error_t *err) {
+    THRONG_TRY(options_apply(throng, arguments, options, err));
+    if (!options->file)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "no file was given; name a launch (.ini) or a model (.toml)");
+    return throng_load(throng, err);
+}
+
+/* Each command returns its exit status, with `err` filled unless that is EXIT_DONE. */
+
+static int run(throng_t *throng, char **arguments, throng_error_t *err) {
+    options_t options;
+    if (load(throng, arguments, &options, err) != THRONG_OK) return EXIT_REFUSED;
+    return run_world(throng, &options, err) == THRONG_OK ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int check(throng_t *throng, char **arguments, throng_error_t *err) {
+    options_t options;
+    if (load(throng, arguments, &options, err) != THRONG_OK) return EXIT_REFUSED;
+    if (options.json) {
+        throng_error_set(err, "check writes no JSON; remove --json");
+        return EXIT_REFUSED;
+    }
+    const throng_host_t *host = throng_host(throng);
+    printf("%s is valid\nentities: %" PRIu64 "\nplugins:", options.file,
+           host->world->entity_count(host->world));
+    const throng_plugin_info_t *plugin;
+    for (uint32_t i = 0; (plugin = host->plugin(host, i)); i++)
+        printf("%s %s", i ? "," : "", plugin->name);
+    putchar('\n');
+    return throng_explain(throng, stdout, err) == THRONG_OK ? EXIT_DONE : EXIT_FAILED;
+}
+
+static void print_plugin(void *context, const throng_plugin_info_t *info) {
+    fprintf(context, "%-14s %-10s %-8s %s\n", info->name, info->kind, info->version, info->summary);
+}
+
+static int plugin(throng_t *throng, char **arguments, throng_error_t *err) {
+    options_t options;
+    if (!*arguments || strcmp(*arguments, "list") != 0) {
+        throng_error_set(err, "unknown command 'plugin %.80s'; did you mean 'plugin list'?",
+                         *arguments ? *arguments : "");
+        return EXIT_REFUSED;
+    }
+    if (options_apply(throng, arguments + 1, &options, err) != THRONG_OK) return EXIT_REFUSED;
+    return throng_list_plugins(throng, print_plugin, stdout, err) == THRONG_OK ? EXIT_DONE
+                                                                               : EXIT_REFUSED;
+}
+
+static const struct {
+    const char *name;
+    int (*function)(throng_t *throng, char **arguments, throng_error_t *err);
+} COMMANDS[] = {{"run", run}, {"check", check}, {"plugin", plugin}};
+
+static bool asks_for(char **arguments, const char *option) {
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (strcmp(*arguments, option) == 0) return true;
+    return false;
+}
+
+static int dispatch(char **arguments, throng_error_t *err) {
+    if (asks_for(arguments, "--help") || asks_for(arguments, "-h") ||
+        strcmp(*arguments, "help") == 0)
+        return fputs(USAGE, stdout), EXIT_DONE;
+    if (asks_for(arguments, "--version"))
+        return printf("throng %s (plugin ABI %u)\n", throng_version(), THRONG_ABI), EXIT_DONE;
+
+    throng_hint_t hint = {.wrong = *arguments};
+    for (size_t i = 0; i < THRONG_COUNT(COMMANDS); i++) {
+        throng_hint_offer(&hint, COMMANDS[i].name);
+        if (strcmp(*arguments, COMMANDS[i].name) != 0) continue;
+        throng_t *throng = throng_create();
+        if (!throng) return throng_error_set(err, "out of memory"), EXIT_FAILED;
+        const int status = COMMANDS[i].function(throng, arguments + 1, err);
+        throng_destroy(throng);
+        return status;
+    }
+    throng_error_set(err, "unknown command '%.80s'; %s", *arguments, throng_hint_text(&hint, ""));
+    return EXIT_REFUSED;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) return fputs(USAGE, stderr), EXIT_REFUSED;
+    /* Let these surface as failed writes, which are reported and cleaned up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    throng_error_t err = {0};
+    int status = dispatch(argv + 1, &err);
+    if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+        throng_error_set(&err, "cannot write to standard output: %s", strerror(errno));
+        status = EXIT_FAILED;
+    }
+    if (status != EXIT_DONE) fprintf(stderr, "%s%s\n", err.located ? "" : "throng: ", err.message);
+    return status;
+}

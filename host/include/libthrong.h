@@ -1,0 +1,54 @@
+/* libthrong: a world inside your own program. The `throng` command uses nothing else.
+ *
+ *     create, read and set, load, begin, step..., finish, destroy
+ *
+ * Call these from one thread, which becomes the control thread. Worlds share nothing, so a process
+ * may hold several. After `load`, `begin`, `step` or `finish` fails, only `destroy` is left. */
+#ifndef LIBTHRONG_H
+#define LIBTHRONG_H
+
+#include <stdio.h>
+#include <throng/plugin.h>
+
+THRONG_BEGIN_C
+#pragma GCC visibility push(default)
+
+typedef struct throng throng_t;
+
+const char *throng_version(void);
+
+/* Null when memory runs out. */
+throng_t *throng_create(void);
+void throng_destroy(throng_t *throng);
+
+/* Reads a launch (.ini), or takes a model (.toml) with the default launch. */
+throng_status_t throng_read(throng_t *throng, const char *path, throng_error_t *err);
+/* Sets or replaces one key of the launch. `origin` stands for a file and line in messages. */
+throng_status_t throng_set(throng_t *throng, const char *section, const char *key, const char *text,
+                           const char *origin, throng_error_t *err);
+
+/* Starts the plugins, builds the world and plans its schedules. It writes no file. */
+throng_status_t throng_load(throng_t *throng, throng_error_t *err);
+/* After `load`: the same table that a plugin gets, to add systems or read the world with. */
+const throng_host_t *throng_host(throng_t *throng);
+
+/* Opens the outputs and runs the `startup` schedule. */
+throng_status_t throng_begin(throng_t *throng, throng_error_t *err);
+/* Runs one tick. */
+throng_status_t throng_step(throng_t *throng, throng_error_t *err);
+/* Completes the outputs. */
+throng_status_t throng_finish(throng_t *throng, throng_error_t *err);
+
+/* After `load`: writes each schedule's order, and the reasons for it. */
+throng_status_t throng_explain(throng_t *throng, FILE *out, throng_error_t *err);
+
+/* Instead of `load`: describes each plugin that the launch could name, in the order of the search.
+ * A file that cannot be used gets a warning. `info` is borrowed for the call. */
+throng_status_t throng_list_plugins(throng_t *throng,
+                                    void (*each)(void *context, const throng_plugin_info_t *info),
+                                    void *context, throng_error_t *err);
+
+#pragma GCC visibility pop
+THRONG_END_C
+
+#endif

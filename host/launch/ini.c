@@ -1,0 +1,128 @@
+/* Launch files, through inih.
+ *
+ * inih silently cuts long lines and section names, takes an indented line for more of the last
+ * value, and never reports an empty section. So it is fed by a reader that has already counted,
+ * cleaned and measured each line. */
+#include "launch/launch.h"
+
+#include <ini.h>
+#include <string.h>
+#include <throng/sdk/reader.h>
+
+enum { SECTION_BYTES_MAX = 49, LINES_MAX = 1000000 };
+
+typedef struct parse {
+    launch_t *launch;
+    throng_reader_t reader;
+    const char *directory;
+    const char *comment_free; /* the current line as it was cleaned */
+    throng_status_t status;
+    throng_error_t *err;
+} parse_t;
+
+/* A comment starts with ';' or '#', at the start of a line or after a blank, outside quotes. */
+static void cut_comment(char *line) {
+    const char *equals = strpbrk(line, "=:");
+    const char *value = equals ? equals + 1 + strspn(equals + 1, " \t") : NULL;
+    for (char *c = line; *c; c++) {
+        if (c == value && (*c == '"' || *c == '\'') && strchr(c + 1, *c)) c = strchr(c + 1, *c);
+        if ((*c == ';' || *c == '#') && (c == line || strchr(" \t]", c[-1]))) {
+            *c = '\0';
+            return;
+        }
+    }
+}
+
+/* Rewrites the header without blanks, as inih would keep them. */
+static throng_status_t note_section(parse_t *parse, char *line) {
+    const throng_place_t place = parse->reader.place;
+    char *close = strchr(line, ']');
+    if (!close) return throng_refuse(parse->err, place, "the section name never closes; add ']'");
+    if (close[1])
+        return throng_refuse(parse->err, place,
+                             "text follows the section name; give it a line of its own");
+    *close = '\0';
+    const char *name = throng_trim(line + 1);
+    const size_t length = strlen(name);
+    if (length > SECTION_BYTES_MAX)
+        return throng_refuse(parse->err, place, "the section name has %zu bytes; shorten it to %d",
+                             length, SECTION_BYTES_MAX);
+    THRONG_TRY(launch_add_section(parse->launch, name, place, parse->err));
+    memmove(line + 1, name, length);
+    memcpy(line + 1 + length, "]", 2);
+    return THRONG_OK;
+}
+
+/* Leaves `*line` null at the end of the file. */
+static throng_status_t next_line(parse_t *parse, size_t bytes_max, const char **line) {
+    bool got;
+    THRONG_TRY(throng_reader_next(&parse->reader, &got, parse->err));
+    if (!got) return THRONG_OK;
+    const throng_place_t place = parse->reader.place;
+    if (place.line > LINES_MAX)
+        return throng_refuse(parse->err, place, "a launch file has at most %d lines; shorten it",
+                             LINES_MAX);
+    char *text = throng_trim(parse->reader.line.items);
+    const size_t length = strlen(text);
+    if (length > bytes_max)
+        return throng_refuse(
+            parse->err, place,
+            "the line is too long, at %zu bytes; shorten it to %zu, or give the value with --set",
+            length, bytes_max);
+    cut_comment(text);
+    parse->comment_free = *line = text = throng_trim(text);
+    if (*text == '[') return note_section(parse, text);
+    if (*text && !strpbrk(text + 1, "=:"))
+        return throng_refuse(parse->err, place,
+                             "expected 'key = value' or '[section]'; start a comment with ';'");
+    return THRONG_OK;
+}
+
+static char *feed_line(char *buffer, int size, void *stream) {
+    parse_t *parse = stream;
+    const char *line = NULL;
+    if (parse->status == THRONG_OK) parse->status = next_line(parse, (size_t)size - 1, &line);
+    return parse->status == THRONG_OK && line ? memcpy(buffer, line, strlen(line) + 1) : NULL;
+}
+
+/* inih ends a value at " ;" even inside quotes, so a quoted one is taken from the line itself. */
+static const char *unquote(parse_t *parse, const char *value) {
+    if (*value != '"' && *value != '\'') return value;
+    const char *open = strchr(strpbrk(parse->comment_free, "=:"), *value);
+    const char *close = strchr(open + 1, *open);
+    if (!close || close[1]) return value;
+    return throng_arena_copy(&parse->launch->arena, open + 1, (size_t)(close - open) - 1);
+}
+
+static throng_status_t note_key(parse_t *parse, const char *section, const char *key,
+                                const char *value) {
+    const throng_entry_t entry = {.section = section,
+                                  .key = key,
+                                  .text = unquote(parse, value),
+                                  .directory = parse->directory,
+                                  .place = parse->reader.place};
+    if (!entry.text) return throng_no_memory(parse->err);
+    if (!*section)
+        return throng_refuse(parse->err, entry.place,
+                             "'%s' is in no section; put a line such as [run] above it", key);
+    return launch_put(parse->launch, &entry, parse->err);
+}
+
+static int on_key(void *user, const char *section, const char *key, const char *value) {
+    parse_t *parse = user;
+    parse->status = note_key(parse, section, key, value);
+    return parse->status == THRONG_OK;
+}
+
+throng_status_t launch_read_ini(launch_t *launch, const char *path, throng_error_t *err) {
+    parse_t parse = {
+        .launch = launch, .directory = throng_arena_directory(&launch->arena, path), .err = err};
+    if (!parse.directory) return throng_no_memory(err);
+    parse.status = throng_reader_init(&parse.reader, path, err);
+    const int bad_line = ini_parse_stream(feed_line, &parse, on_key, &parse);
+    throng_reader_fini(&parse.reader);
+    if (parse.status != THRONG_OK || bad_line == 0) return parse.status;
+    if (bad_line < 0) return throng_no_memory(err);
+    const throng_place_t place = {path, (uint32_t)bad_line};
+    return throng_refuse(err, place, "expected 'key = value' or '[section]'");
+}

@@ -1,0 +1,70 @@
+#include "launch/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SECTIONS_MAX = 1024, ENTRIES_MAX = 65536 };
+
+void launch_fini(launch_t *launch) {
+    free(launch->sections.items);
+    free(launch->entries.items);
+    throng_map_fini(&launch->by_name);
+    throng_arena_fini(&launch->arena);
+}
+
+static void lower_case(char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (text[i] >= 'A' && text[i] <= 'Z') text[i] += 'a' - 'A';
+}
+
+throng_status_t launch_add_section(launch_t *launch, const char *name, throng_place_t place,
+                                   throng_error_t *err) {
+    THRONG_EACH(section, &launch->sections) {
+        if (throng_name_same(section->name, name)) return THRONG_OK;
+    }
+    if (launch->sections.count == SECTIONS_MAX)
+        return throng_refuse(err, place, "a launch has at most %d sections; remove some",
+                             SECTIONS_MAX);
+    char *copy = throng_arena_string(&launch->arena, name);
+    if (!copy || !THRONG_PUSH(&launch->sections, (section_t){copy, place}))
+        return throng_no_memory(err);
+    lower_case(copy, strlen(copy));
+    return THRONG_OK;
+}
+
+static throng_entry_t *copy_entry(throng_arena_t *arena, const throng_entry_t *entry) {
+    throng_entry_t *copy = THRONG_NEW(arena, throng_entry_t, 1);
+    char *section = throng_arena_string(arena, entry->section);
+    if (!copy || !section) return NULL;
+    lower_case(section, strlen(section));
+    *copy = *entry;
+    copy->struct_size = sizeof *copy;
+    copy->section = section;
+    copy->key = throng_arena_string(arena, entry->key);
+    copy->text = throng_arena_string(arena, entry->text);
+    return copy->key && copy->text ? copy : NULL;
+}
+
+throng_status_t launch_put(launch_t *launch, const throng_entry_t *entry, throng_error_t *err) {
+    THRONG_TRY(launch_add_section(launch, entry->section, entry->place, err));
+    throng_entry_t *copy = copy_entry(&launch->arena, entry);
+    char *name = throng_arena_format(&launch->arena, "%s]%s", entry->section, entry->key);
+    if (!copy || !name) return throng_no_memory(err);
+    lower_case(name, strlen(strcmp(copy->section, "params") == 0 ? copy->section : name));
+
+    throng_entry_t *earlier = throng_map_find(&launch->by_name, name);
+    if (earlier && entry->place.line)
+        return throng_refuse(err, entry->place,
+                             "'%s' was already set on line %u; keep one of the two", entry->key,
+                             earlier->place.line);
+    if (earlier) {
+        *earlier = *copy;
+        return THRONG_OK;
+    }
+    if (launch->entries.count == ENTRIES_MAX)
+        return throng_refuse(err, entry->place, "a launch has at most %d keys; remove some",
+                             ENTRIES_MAX);
+    if (!THRONG_PUSH(&launch->entries, copy) || !throng_map_put(&launch->by_name, name, copy))
+        return throng_no_memory(err);
+    return THRONG_OK;
+}

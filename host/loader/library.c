@@ -1,0 +1,157 @@
+#include "loader/library.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fenv.h>
+#include <float.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char SUFFIX[] = ".so";
+
+static bool has_suffix(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, SUFFIX) == 0;
+}
+
+/* The bundled plugins lie in throng/ beside this library, wherever that has been put. */
+static const char *bundled_folder(throng_arena_t *arena) {
+    Dl_info library;
+    char real[PATH_MAX];
+    if (!dladdr(SUFFIX, &library) || !realpath(library.dli_fname, real)) return NULL;
+    return throng_arena_beside(arena, real, "throng/");
+}
+
+throng_status_t shelf_init(shelf_t *shelf, launch_t *launch, const throng_entry_t *plugin_path,
+                           uint32_t vector, throng_error_t *err) {
+    *shelf = (shelf_t){.vector = vector};
+    THRONG_TRY(launch_split(launch, plugin_path, &shelf->folders, err));
+    THRONG_EACH(folder, &shelf->folders) {
+        const char *path = throng_arena_path(&shelf->arena, plugin_path->directory, *folder);
+        *folder = path ? throng_arena_format(&shelf->arena, "%s/", path) : NULL;
+        if (!*folder) return throng_no_memory(err);
+        if (access(*folder, X_OK) != 0)
+            return throng_refuse(err, plugin_path->place,
+                                 "there is no folder '%s'; correct plugin_path", path);
+    }
+    const char *bundled = bundled_folder(&shelf->arena);
+    return bundled && THRONG_PUSH(&shelf->folders, bundled) ? THRONG_OK : throng_no_memory(err);
+}
+
+void shelf_fini(shelf_t *shelf) {
+    free(shelf->folders.items);
+    throng_arena_fini(&shelf->arena);
+}
+
+throng_status_t shelf_list(shelf_t *shelf, words_t *paths, throng_error_t *err) {
+    bool stored = true;
+    THRONG_EACH(folder, &shelf->folders) {
+        struct dirent **files = NULL;
+        const int count = scandir(*folder, &files, NULL, alphasort);
+        for (int i = 0; i < count; i++) {
+            if (stored && has_suffix(files[i]->d_name)) {
+                const char *path =
+                    throng_arena_format(&shelf->arena, "%s%s", *folder, files[i]->d_name);
+                stored = path && THRONG_PUSH(paths, path);
+            }
+            free(files[i]);
+        }
+        free(files);
+    }
+    return stored ? THRONG_OK : throng_no_memory(err);
+}
+
+static throng_status_t search(shelf_t *shelf, const words_t *paths, const char *name,
+                              const char **out, throng_error_t *err) {
+    throng_hint_t hint = {.wrong = name};
+    THRONG_EACH(path, paths) {
+        const char *file = strrchr(*path, '/') + 1;
+        const char *stem = throng_arena_copy(&shelf->arena, file, strlen(file) - strlen(SUFFIX));
+        if (!stem) return throng_no_memory(err);
+        if (throng_name_same(stem, name)) return *out = *path, THRONG_OK;
+        throng_hint_offer(&hint, stem);
+    }
+    return throng_fail(err, THRONG_E_INPUT, "no plugin is named '%.200s'; %s", name,
+                       hint.nearest
+                           ? throng_hint_text(&hint, "")
+                           : "see `throng plugin list`, or add its folder to [host] plugin_path");
+}
+
+static throng_status_t locate(shelf_t *shelf, const char *name, const char *directory,
+                              const char **out, throng_error_t *err) {
+    if (strchr(name, '/') || has_suffix(name)) {
+        /* Without a slash, dlopen would search the system's libraries. */
+        *out = throng_arena_path(&shelf->arena, *directory || strchr(name, '/') ? directory : "./",
+                                 name);
+        return *out ? THRONG_OK : throng_no_memory(err);
+    }
+    words_t paths = {0};
+    throng_status_t status = shelf_list(shelf, &paths, err);
+    if (status == THRONG_OK) status = search(shelf, &paths, name, out, err);
+    free(paths.items);
+    return status;
+}
+
+static bool arithmetic_is_standard(void) {
+    volatile double tiny = DBL_MIN;
+    tiny /= 2;
+    return tiny * 2 == DBL_MIN && fegetround() == FE_TONEAREST;
+}
+
+/* Linking with -ffast-math adds a constructor that changes the arithmetic of the whole thread. */
+static throng_status_t map(const char *path, throng_entry_fn *entry, throng_error_t *err) {
+    fenv_t before;
+    fegetenv(&before);
+    /* NODELETE: a thread or a destructor that a plugin's libraries left behind must find its code.
+     */
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!handle)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "cannot load the plugin: %s; build it again on this machine", dlerror());
+    *entry = (throng_entry_fn)dlsym(handle, THRONG_ENTRY_NAME);
+    dlclose(handle);
+    if (!arithmetic_is_standard()) {
+        fesetenv(&before);
+        return throng_fail(err, THRONG_E_INPUT,
+                           "plugin '%s' flushes denormal numbers or changes rounding; build it "
+                           "without -ffast-math",
+                           path);
+    }
+    if (*entry) return THRONG_OK;
+    return throng_fail(err, THRONG_E_INPUT,
+                       "'%s' is not a plugin, as it lacks %s; define it with THRONG_PLUGIN()", path,
+                       THRONG_ENTRY_NAME);
+}
+
+static throng_status_t describe(const throng_plugin_t *plugin, const char *path, library_t *out,
+                                throng_error_t *err) {
+    if (plugin && plugin->abi != THRONG_ABI)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "plugin '%s' was built for ABI %u, and this is ABI %u; build it against "
+                           "Throng " THRONG_VERSION,
+                           path, plugin->abi, THRONG_ABI);
+    if (!plugin || !THRONG_HAS(throng_plugin_t, plugin, name) || !plugin->kind)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "plugin '%s' gives no kind and name; add them to THRONG_PLUGIN()", path);
+    *out = (library_t){0};
+    THRONG_COPY_TAGGED(&out->plugin, plugin);
+    out->info = (throng_plugin_info_t){.struct_size = sizeof out->info,
+                                       .kind = plugin->kind,
+                                       .name = plugin->name,
+                                       .version = out->plugin.version ? out->plugin.version : "",
+                                       .summary = out->plugin.summary ? out->plugin.summary : "",
+                                       .path = path};
+    return THRONG_OK;
+}
+
+throng_status_t shelf_open(shelf_t *shelf, const char *name, const char *directory, library_t *out,
+                           throng_error_t *err) {
+    const char *path;
+    throng_entry_fn entry;
+    THRONG_TRY(locate(shelf, name, directory, &path, err));
+    THRONG_TRY(elf_check(path, err));
+    THRONG_TRY(map(path, &entry, err));
+    return describe(entry(shelf->vector), path, out, err);
+}

@@ -1,0 +1,35 @@
+/* Plugin files: finding them, vetting them and opening them. */
+#ifndef HOST_LIBRARY_H
+#define HOST_LIBRARY_H
+
+#include "launch/launch.h"
+
+/* Where plugins are looked for. */
+typedef struct shelf {
+    words_t folders; /* each ends in '/'; the bundled plugins come last */
+    uint32_t vector;
+    throng_arena_t arena;
+} shelf_t;
+
+/* The code stays mapped until the process ends, so there is nothing to close. */
+typedef struct library {
+    throng_plugin_t plugin; /* with any slots that an older plugin lacks set to null */
+    throng_plugin_info_t info;
+} library_t;
+
+/* `shelf_fini` is safe afterwards, whatever the result. */
+throng_status_t shelf_init(shelf_t *shelf, launch_t *launch, const throng_entry_t *plugin_path,
+                           uint32_t vector, throng_error_t *err);
+void shelf_fini(shelf_t *shelf);
+
+/* The path of each .so on the shelf, in the order of the search. */
+throng_status_t shelf_list(shelf_t *shelf, words_t *paths, throng_error_t *err);
+
+/* `name` is a plugin's name, or a path from `directory`. */
+throng_status_t shelf_open(shelf_t *shelf, const char *name, const char *directory, library_t *out,
+                           throng_error_t *err);
+
+/* elf.c: refuses a file that would crash the dynamic loader. */
+throng_status_t elf_check(const char *path, throng_error_t *err);
+
+#endif

@@ -1,0 +1,175 @@
+#include "loader/plugins.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const throng_offer_t *find_offer(const instance_t *instance, const char *id,
+                                        uint32_t revision) {
+    for (const throng_offer_t *offer = instance->library.plugin.offers; offer && offer->id; offer++)
+        if (strcmp(offer->id, id) == 0 && offer->revision >= revision && offer->table) return offer;
+    return NULL;
+}
+
+throng_status_t instance_offer(const instance_t *instance, const char *id, const void **table,
+                               throng_error_t *err) {
+    const throng_offer_t *offer = find_offer(instance, id, 0);
+    if (!offer)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "%s '%s' does not offer %s; choose another from `throng plugin list`",
+                           instance->library.info.kind, instance->library.info.name, id);
+    *table = offer->table;
+    return THRONG_OK;
+}
+
+throng_binding_t plugins_find(const plugins_t *plugins, const char *id, uint32_t revision) {
+    THRONG_EACH(instance, &plugins->started) {
+        const throng_offer_t *offer = find_offer(*instance, id, revision);
+        if (offer) return (throng_binding_t){offer->table, (*instance)->self};
+    }
+    return (throng_binding_t){0};
+}
+
+static instance_t *find_section(const plugins_t *plugins, const char *section) {
+    THRONG_EACH(instance, &plugins->opened) {
+        if (throng_name_same((*instance)->section, section)) return *instance;
+    }
+    return NULL;
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
+                             throng_place_t place, instance_t **out, throng_error_t *err) {
+    throng_arena_t *arena = &plugins->shelf.arena;
+    library_t library;
+    THRONG_TRY(throng_at(place, shelf_open(&plugins->shelf, name, directory, &library, err), err));
+    const char *section = throng_arena_format(arena, "%s.%s", library.info.kind, library.info.name);
+    if (!section) return throng_no_memory(err);
+
+    *out = find_section(plugins, section);
+    if (*out && !same_file((*out)->library.info.path, library.info.path))
+        return throng_refuse(
+            err, place, "'%s' and '%s' are both the %s '%s'; use one, or rename one",
+            (*out)->library.info.path, library.info.path, library.info.kind, library.info.name);
+    if (*out) return THRONG_OK;
+
+    instance_t *instance = THRONG_NEW(arena, instance_t, 1);
+    if (!instance) return throng_no_memory(err);
+    *instance = *plugins->pattern;
+    instance->host.world = &instance->world;
+    instance->library = library;
+    instance->place = place;
+    instance->section = section;
+    THRONG_TRY(launch_settings(plugins->launch, section, library.plugin.settings,
+                               &instance->settings, err));
+    *out = instance;
+    return THRONG_PUSH(&plugins->opened, instance) ? THRONG_OK : throng_no_memory(err);
+}
+
+static instance_t *find_provider(const plugins_t *plugins, const instance_t *needy, const char *id,
+                                 uint32_t revision) {
+    THRONG_EACH(instance, &plugins->opened) {
+        if (*instance != needy && find_offer(*instance, id, revision)) return *instance;
+    }
+    return NULL;
+}
+
+static throng_status_t refuse_need(const plugins_t *plugins, const instance_t *needy,
+                                   const throng_need_t *need, throng_error_t *err) {
+    const instance_t *older = find_provider(plugins, needy, need->id, 0);
+    if (!older)
+        return throng_refuse(
+            err, needy->place,
+            "plugin '%s' needs %s, which no plugin in use offers; add one to [host] services",
+            needy->library.info.name, need->id);
+    return throng_refuse(
+        err, needy->place,
+        "plugin '%s' needs revision %u of %s, and '%s' offers %u; use a newer '%s'",
+        needy->library.info.name, need->revision, need->id, older->library.info.name,
+        find_offer(older, need->id, 0)->revision, older->library.info.name);
+}
+
+static throng_status_t refuse_cycle(const instance_t *needy, const instance_t *provider,
+                                    throng_error_t *err) {
+    throng_error_set(err, "'%s'; remove one of these needs", provider->library.info.name);
+    for (const instance_t *link = needy; link; link = link == provider ? NULL : link->wanted_by)
+        throng_error_prefix(err, "'%s' needs ", link->library.info.name);
+    return throng_refuse(err, needy->place, "plugins form a cycle: %s", err->message);
+}
+
+static throng_status_t meet_need(plugins_t *plugins, instance_t *needy, const throng_need_t *need,
+                                 throng_error_t *err) {
+    instance_t *provider = find_provider(plugins, needy, need->id, need->revision);
+    if (!provider && need->fallback) {
+        THRONG_TRY(plugins_open(plugins, need->fallback, "", needy->place, &provider, err));
+        provider = find_provider(plugins, needy, need->id, need->revision);
+    }
+    if (!provider) return refuse_need(plugins, needy, need, err);
+    if (provider->state == STARTING) return refuse_cycle(needy, provider, err);
+    provider->wanted_by = needy;
+    return plugins_start(plugins, provider, err);
+}
+
+static void stop(plugins_t *plugins, instance_t *instance) {
+    const throng_plugin_t *plugin = &instance->library.plugin;
+    if (plugin->stop && (instance->state == STARTED || instance->self))
+        plugin->stop(instance->self);
+    plugins->forget(instance);
+    instance->self = NULL;
+    instance->state = OPENED;
+}
+
+static throng_status_t start(plugins_t *plugins, instance_t *instance, throng_error_t *err) {
+    const throng_plugin_t *plugin = &instance->library.plugin;
+    for (const throng_need_t *need = plugin->needs; need && need->id; need++)
+        THRONG_TRY(meet_need(plugins, instance, need, err));
+    throng_error_set(err, "it refused to start");
+    if (plugin->start) THRONG_TRY(plugin->start(&instance->host, &instance->self, err));
+    return THRONG_PUSH(&plugins->started, instance) ? THRONG_OK : throng_no_memory(err);
+}
+
+throng_status_t plugins_start(plugins_t *plugins, instance_t *instance, throng_error_t *err) {
+    if (instance->state == STARTED) return THRONG_OK;
+    if (instance->state == STARTING)
+        return throng_refuse(err, instance->place,
+                             "plugin '%s' is loaded by its own start; remove that cycle",
+                             instance->library.info.name);
+    instance->state = STARTING;
+    const throng_status_t status = start(plugins, instance, err);
+    if (status == THRONG_OK) {
+        instance->state = STARTED;
+        return THRONG_OK;
+    }
+    stop(plugins, instance);
+    throng_error_prefix(err, "plugin '%s': ", instance->library.info.name);
+    return throng_at(instance->place, status, err);
+}
+
+void plugins_fini(plugins_t *plugins) {
+    while (plugins->started.count) stop(plugins, plugins->started.items[--plugins->started.count]);
+    free(plugins->opened.items);
+    free(plugins->started.items);
+    shelf_fini(&plugins->shelf);
+}
+
+throng_status_t plugins_check_section(plugins_t *plugins, const section_t *section,
+                                      throng_error_t *err) {
+    if (find_section(plugins, section->name)) return THRONG_OK;
+    const char *name = strchr(section->name, '.') + 1;
+    library_t library;
+    THRONG_TRY(
+        throng_at(section->place, shelf_open(&plugins->shelf, name, "", &library, err), err));
+    const char *right =
+        throng_arena_format(&plugins->shelf.arena, "%s.%s", library.info.kind, library.info.name);
+    if (!right) return throng_no_memory(err);
+    if (!throng_name_same(right, section->name))
+        return throng_refuse(err, section->place, "unknown section [%s]; did you mean [%s]?",
+                             section->name, right);
+    const throng_entry_t **unused;
+    return launch_settings(plugins->launch, section->name, library.plugin.settings, &unused, err);
+}

@@ -1,0 +1,50 @@
+/* The plugins in use: started in the order of their needs, and stopped in reverse. */
+#ifndef HOST_PLUGINS_H
+#define HOST_PLUGINS_H
+
+#include "loader/library.h"
+
+typedef struct instance instance_t;
+struct instance {
+    /* Each instance has its own copy of the tables, which tells the host who is calling. */
+    throng_host_t host;
+    throng_world_t world;
+    struct throng *throng;
+
+    library_t library;
+    throng_place_t place;            /* where it was named */
+    const char *section;             /* "kind.name" */
+    const throng_entry_t **settings; /* ends with a null pointer */
+    void *self;
+    enum { OPENED, STARTING, STARTED } state;
+    const instance_t *wanted_by; /* while it is starting */
+};
+
+typedef struct plugins {
+    launch_t *launch;
+    shelf_t shelf;
+    const instance_t *pattern;           /* whose tables each instance copies */
+    void (*forget)(instance_t *stopped); /* drops all that it registered */
+    THRONG_LIST(instance_t *) opened;
+    THRONG_LIST(instance_t *) started;
+} plugins_t;
+
+/* Opens a plugin and checks its settings, or finds it among those opened. Opening every plugin of
+ * a launch before starting any lets a need be met by one that is named later. */
+throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
+                             throng_place_t place, instance_t **out, throng_error_t *err);
+/* Starts what it needs, then itself. Does nothing if it has started. */
+throng_status_t plugins_start(plugins_t *plugins, instance_t *instance, throng_error_t *err);
+/* Stops them all. */
+void plugins_fini(plugins_t *plugins);
+
+/* The table that `instance` offers, which it must. */
+throng_status_t instance_offer(const instance_t *instance, const char *id, const void **table,
+                               throng_error_t *err);
+throng_binding_t plugins_find(const plugins_t *plugins, const char *id, uint32_t revision);
+
+/* Checks a [KIND.NAME] section, though its plugin may not be in use. */
+throng_status_t plugins_check_section(plugins_t *plugins, const section_t *section,
+                                      throng_error_t *err);
+
+#endif

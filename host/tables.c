@@ -1,0 +1,193 @@
+/* The functions behind throng_host_t and throng_world_t. Each finds out who is calling from the
+ * address of the table, and passes the call to the part of the host that does the work. */
+#include "runtime.h"
+
+#include <string.h>
+
+#define ITEM(list, index) ((index) < (list).count ? (list).items[index] : NULL)
+
+static const instance_t *caller(const throng_host_t *host) {
+    return THRONG_OWNER(const instance_t, host, host);
+}
+
+static const throng_entry_t *setting(const throng_host_t *host, const char *key) {
+    const throng_entry_t **entry = caller(host)->settings;
+    while (*entry && strcmp((*entry)->key, key) != 0) entry++;
+    return *entry;
+}
+
+static const throng_entry_t *entry(const throng_host_t *host, uint32_t index) {
+    return ITEM(caller(host)->throng->launch.entries, index);
+}
+
+static throng_binding_t find(const throng_host_t *host, const char *id, uint32_t revision) {
+    return plugins_find(&caller(host)->throng->plugins, id, revision);
+}
+
+static throng_status_t load(const throng_host_t *host, const char *name, throng_place_t place,
+                            const char *id, throng_binding_t *out, throng_error_t *err) {
+    plugins_t *plugins = &caller(host)->throng->plugins;
+    const char *directory =
+        throng_arena_directory(&plugins->shelf.arena, place.file ? place.file : "");
+    if (!directory) return throng_no_memory(err);
+    if (place.file) place.file = throng_arena_string(&plugins->shelf.arena, place.file);
+    instance_t *instance;
+    THRONG_TRY(plugins_open(plugins, name, directory, place, &instance, err));
+    if (id) THRONG_TRY(throng_at(place, instance_offer(instance, id, &out->table, err), err));
+    THRONG_TRY(plugins_start(plugins, instance, err));
+    if (id) out->self = instance->self;
+    return THRONG_OK;
+}
+
+static const throng_plugin_info_t *plugin(const throng_host_t *host, uint32_t index) {
+    const instance_t *instance = ITEM(caller(host)->throng->plugins.started, index);
+    return instance ? &instance->library.info : NULL;
+}
+
+static void loop(const throng_host_t *host, uint32_t count, uint32_t grain, throng_range_fn body,
+                 void *context) {
+    const world_t *world = &caller(host)->throng->world;
+    world->executor->loop(world->executor_self, count, grain, body, context);
+}
+
+static void *bulk(const throng_host_t *host, void *block, uint64_t size_bytes) {
+    return bulk_resize(&caller(host)->throng->bulk, block, size_bytes);
+}
+
+static void warn(const throng_host_t *host, throng_place_t place, const char *message) {
+    (void)host;
+    throng_error_t line;
+    throng_error_set(&line, "warning: %s", message);
+    throng_error_locate(&line, place);
+    fprintf(stderr, "%s\n", line.message);
+}
+
+static const instance_t *owner(const throng_world_t *table) {
+    return THRONG_OWNER(const instance_t, world, table);
+}
+static world_t *world_of(const throng_world_t *table) { return &owner(table)->throng->world; }
+static schema_t *schema_of(const throng_world_t *table) { return &world_of(table)->schema; }
+
+static throng_status_t add_parameter(const throng_world_t *table, const throng_parameter_t *added,
+                                     throng_error_t *err) {
+    return schema_add_parameter(schema_of(table), added, err);
+}
+
+static throng_status_t add_component(const throng_world_t *table, const char *name,
+                                     throng_component_t *out, throng_error_t *err) {
+    return schema_add_component(schema_of(table), name, out, err);
+}
+
+static throng_status_t add_variable(const throng_world_t *table, throng_component_t component,
+                                    const char *name, throng_type_t type,
+                                    const throng_value_t *initial, throng_error_t *err) {
+    return schema_add_variable(schema_of(table), component, name, type, initial, err);
+}
+
+static throng_status_t add_constraint(const throng_world_t *table, const throng_constraint_t *added,
+                                      throng_error_t *err) {
+    return world_add_constraint(world_of(table), owner(table), added, err);
+}
+
+static throng_status_t add_space(const throng_world_t *table, const throng_space_t *added,
+                                 throng_error_t *err) {
+    return world_add_space(world_of(table), owner(table), added, err);
+}
+
+static throng_status_t add_system(const throng_world_t *table, const throng_system_t *added,
+                                  throng_error_t *err) {
+    return schedules_add(&owner(table)->throng->schedules, owner(table), owner(table)->place, added,
+                         err);
+}
+
+static const throng_parameter_t *parameter(const throng_world_t *table, uint32_t index) {
+    return ITEM(schema_of(table)->parameters, index);
+}
+
+static const throng_component_info_t *component(const throng_world_t *table, uint32_t index) {
+    const component_t *found = ITEM(schema_of(table)->components, index);
+    return found ? &found->info : NULL;
+}
+
+static const throng_variable_info_t *variable(const throng_world_t *table, uint32_t index) {
+    return ITEM(schema_of(table)->variables, index);
+}
+
+static const throng_space_t *space(const throng_world_t *table, uint32_t index) {
+    const world_t *world = world_of(table);
+    return index < world->spaces.count ? world->spaces.items[index].table : NULL;
+}
+
+static const throng_parameter_t *find_parameter(const throng_world_t *table, const char *name,
+                                                throng_error_t *err) {
+    return schema_find_parameter(schema_of(table), name, err);
+}
+
+static const throng_component_info_t *find_component(const throng_world_t *table, const char *name,
+                                                     throng_error_t *err) {
+    return schema_find_component(schema_of(table), name, err);
+}
+
+static const throng_variable_info_t *find_variable(const throng_world_t *table, const char *name,
+                                                   throng_error_t *err) {
+    return schema_find_variable(schema_of(table), name, err);
+}
+
+static throng_status_t spawn(const throng_world_t *table, const throng_spawn_t *spawned,
+                             throng_error_t *err) {
+    return world_spawn(world_of(table), spawned, err);
+}
+
+static uint64_t entity_count(const throng_world_t *table) { return world_of(table)->entity_count; }
+
+static throng_status_t hash(const throng_world_t *table, uint64_t *out, throng_error_t *err) {
+    return world_hash(world_of(table), out, err);
+}
+
+static throng_status_t create_query(const throng_world_t *table, const throng_filter_t *filter,
+                                    throng_query_t **out, throng_error_t *err) {
+    return query_create(world_of(table), owner(table), filter, out, err);
+}
+
+void tables_init(instance_t *instance, throng_t *throng) {
+    instance->throng = throng;
+    instance->host = (throng_host_t){
+        .struct_size = sizeof instance->host,
+        .version = THRONG_VERSION,
+        .world = &instance->world,
+        .setting = setting,
+        .entry = entry,
+        .find = find,
+        .load = load,
+        .plugin = plugin,
+        .loop = loop,
+        .bulk = bulk,
+        .warn = warn,
+    };
+    instance->world = (throng_world_t){
+        .struct_size = sizeof instance->world,
+        .clock = &throng->world.clock,
+        .add_parameter = add_parameter,
+        .add_component = add_component,
+        .add_variable = add_variable,
+        .add_constraint = add_constraint,
+        .add_space = add_space,
+        .add_system = add_system,
+        .parameter = parameter,
+        .component = component,
+        .variable = variable,
+        .space = space,
+        .find_parameter = find_parameter,
+        .find_component = find_component,
+        .find_variable = find_variable,
+        .spawn = spawn,
+        .entity_count = entity_count,
+        .hash = hash,
+        .query_create = create_query,
+        .query_destroy = query_destroy,
+        .query_count = query_count,
+        .query_scan = query_scan,
+        .query_visit = query_visit,
+        .query_arrange = query_arrange,
+    };
+}

@@ -1,0 +1,43 @@
+/* Queries: filters bound to the schema, and the scans that visit their entities. */
+#ifndef HOST_QUERY_H
+#define HOST_QUERY_H
+
+#include "world/world.h"
+
+struct throng_query {
+    world_t *world;
+    ids_t with, without;
+    THRONG_LIST(throng_use_t) columns;
+    throng_selector_t selector;
+    throng_selection_t *selection; /* made on first use, which also fixes the columns */
+
+    const void *owner; /* this and the links belong to `query_create` */
+    throng_query_t *previous, *next;
+};
+
+/* `query_fini` is safe afterwards, whatever the result, and on a zeroed query. */
+throng_status_t query_init(throng_query_t *query, world_t *world, const throng_filter_t *filter,
+                           throng_error_t *err);
+void query_fini(throng_query_t *query);
+
+/* Adds a column, or widens the one that is there; `*index`, unless null, says which. False when
+ * memory runs out. */
+bool query_add_column(throng_query_t *query, throng_use_t use, uint32_t *index);
+const throng_selector_t *query_selector(throng_query_t *query);
+throng_status_t query_select(throng_query_t *query, throng_error_t *err);
+
+/* These are the slots of throng_world_t with the same names. Constraints follow every visit that
+ * may have written, and here `visit` may be null. */
+throng_status_t query_create(world_t *world, const void *owner, const throng_filter_t *filter,
+                             throng_query_t **out, throng_error_t *err);
+void query_destroy(throng_query_t *query);
+throng_status_t query_count(throng_query_t *query, uint32_t *out, throng_error_t *err);
+throng_status_t query_arrange(throng_query_t *query, const uint32_t *order, throng_error_t *err);
+
+/* scan.c */
+throng_status_t query_scan(throng_query_t *query, throng_visit_fn visit, void *context,
+                           throng_error_t *err);
+throng_status_t query_visit(throng_query_t *query, uint32_t first, uint32_t count,
+                            throng_visit_fn visit, void *context, throng_error_t *err);
+
+#endif

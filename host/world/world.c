@@ -1,0 +1,113 @@
+#include "world/query.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Rows are numbered in 32 bits, and ids must fit the integers of the expression language. */
+#define ENTITIES_MAX UINT32_C(4000000000)
+#define ID_MAX ((throng_entity_t)INT64_MAX)
+
+void world_fini(world_t *world) {
+    free(world->constraints.items);
+    free(world->spaces.items);
+    schema_fini(&world->schema);
+}
+
+void world_forget(world_t *world, const void *owner) {
+    THRONG_KEEP_IF(constraint, &world->constraints, constraint->owner != owner);
+    THRONG_KEEP_IF(space, &world->spaces, space->owner != owner);
+    for (throng_query_t *query = world->queries, *next; query; query = next) {
+        next = query->next;
+        if (query->owner == owner) query_destroy(query);
+    }
+}
+
+throng_status_t world_add_constraint(world_t *world, const void *owner,
+                                     const throng_constraint_t *constraint, throng_error_t *err) {
+    const throng_variable_info_t *variable =
+        schema_find_variable(&world->schema, constraint->variable, err);
+    if (!variable) return THRONG_E_INPUT;
+    constraint_t added = {.owner = owner, .variable = variable->id};
+    THRONG_COPY_TAGGED(&added.declared, constraint);
+    return THRONG_PUSH(&world->constraints, added) ? THRONG_OK : throng_no_memory(err);
+}
+
+const throng_space_t *world_find_space(const world_t *world, const char *name,
+                                       throng_error_t *err) {
+    throng_hint_t hint = {.wrong = name};
+    THRONG_EACH(space, &world->spaces) {
+        if (strcmp(space->table->name, name) == 0) return space->table;
+        if (err) throng_hint_offer(&hint, space->table->name);
+    }
+    if (err)
+        throng_error_set(err, "unknown space '%s'; %s", name,
+                         throng_hint_text(&hint, "define it under [spaces.NAME]"));
+    return NULL;
+}
+
+throng_status_t world_add_space(world_t *world, const void *owner, const throng_space_t *space,
+                                throng_error_t *err) {
+    THRONG_TRY(throng_name_check("space", space->name, err));
+    if (!THRONG_HAS(throng_space_t, space, close) || !space->open || !space->refresh ||
+        space->dimensions > THRONG_AXES_MAX)
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "space '%s' is incomplete; give it open, refresh, close and up to %d axes", space->name,
+            THRONG_AXES_MAX);
+    if (world_find_space(world, space->name, NULL))
+        return throng_fail(err, THRONG_E_INPUT,
+                           "space '%s' is already defined; remove or rename one of the two",
+                           space->name);
+    return THRONG_PUSH(&world->spaces, (space_t){owner, space}) ? THRONG_OK : throng_no_memory(err);
+}
+
+/* Gives the last id that the spawn would use. */
+static throng_status_t check_ids(const world_t *world, const throng_spawn_t *spawn,
+                                 throng_entity_t *last, throng_error_t *err) {
+    if (spawn->count > ENTITIES_MAX - world->entity_count)
+        return throng_fail(
+            err, THRONG_E_MEMORY,
+            "%" PRIu64
+            " more entities do not fit in memory: a process holds at most %u; lower the count",
+            spawn->count, ENTITIES_MAX);
+    *last = spawn->ids ? world->last_id : world->last_id + spawn->count;
+    for (uint64_t i = 0; spawn->ids && i < spawn->count; *last = spawn->ids[i++]) {
+        if (spawn->ids[i] > *last) continue;
+        throng_error_set(err,
+                         "id %" PRIu64 " is not above %" PRIu64 "; ids start at 1 and must rise",
+                         spawn->ids[i], *last);
+        err->entity = spawn->ids[i];
+        return THRONG_E_INPUT;
+    }
+    if (*last <= ID_MAX) return THRONG_OK;
+    return throng_fail(err, THRONG_E_INPUT,
+                       "ids have run out at %" PRIu64 "; start from lower ones", ID_MAX);
+}
+
+static throng_status_t create_and_fill(world_t *world, throng_query_t *query,
+                                       const throng_spawn_t *spawn, throng_error_t *err) {
+    throng_entity_t last;
+    THRONG_TRY(check_ids(world, spawn, &last, err));
+    const throng_filter_t filter = {sizeof filter, .with = spawn->components,
+                                    .columns = spawn->columns};
+    THRONG_TRY(query_init(query, world, &filter, err));
+    /* Initial values must meet the constraints too. */
+    THRONG_EACH(constraint, &world->constraints) {
+        const throng_use_t use = {constraint->variable, THRONG_WRITE | THRONG_OPTIONAL};
+        if (!query_add_column(query, use, NULL)) return throng_no_memory(err);
+    }
+    THRONG_TRY(world->storage->create(world->storage_self, query_selector(query),
+                                      (uint32_t)spawn->count, world->last_id + 1, spawn->ids,
+                                      &query->selection, err));
+    world->last_id = last;
+    world->entity_count += spawn->count;
+    return query_scan(query, spawn->fill, spawn->context, err);
+}
+
+throng_status_t world_spawn(world_t *world, const throng_spawn_t *spawn, throng_error_t *err) {
+    throng_query_t query = {0};
+    const throng_status_t status = create_and_fill(world, &query, spawn, err);
+    query_fini(&query);
+    return status;
+}
