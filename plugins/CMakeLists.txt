@@ -1,0 +1,25 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/throng)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
+
+# bundle(FOLDER SOURCES ... [VECTORISED ...] [LIBRARIES ...]), with files named from FOLDER.
+function(bundle folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" VECTORISED "SOURCES;LIBRARIES")
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  list(TRANSFORM arg_VECTORISED PREPEND ${folder}/)
+  cmake_path(GET folder FILENAME name)
+  throng_add_plugin(${name} SOURCES ${arg_SOURCES} VECTORISED ${arg_VECTORISED} LIBRARIES ${arg_LIBRARIES})
+endfunction()
+
+bundle(executors/jobs SOURCES pool.c loop.c LIBRARIES Threads::Threads)
+bundle(executors/serial SOURCES serial.c)
+bundle(models/flocking VECTORISED flocking.c)
+bundle(schedulers/inferred SOURCES inferred.c)
+bundle(services/expressions SOURCES compile.c lex.c ops.c parse.c plugin.c run.c)
+bundle(services/model
+  SOURCES declare.c documents.c header.c params.c plugin.c population.c spawn.c toml.cpp
+  LIBRARIES PkgConfig::TOML)
+bundle(services/recorder
+  SOURCES dump.c map.c plot.c plugin.c report.c summary.c
+  LIBRARIES PkgConfig::JANSSON PkgConfig::XXHASH)
+bundle(spaces/continuous SOURCES candidates.c index.c plugin.c view.c)
+bundle(storage/columnar SOURCES arrange.c plugin.c selection.c table.c text.c)

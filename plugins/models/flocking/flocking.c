@@ -1,0 +1,84 @@
+/* Flocking. Each bird steers towards the birds that it sees, away from those that crowd it, and
+ * along with their flight. The code handles a group of birds at once, one in each vector lane. */
+#include <throng/sdk/near.h>
+#include <throng/sdk/plugin.h>
+
+static const double COHERE = 0.03, SEPARATE = 0.015, MATCH = 0.05, ELBOW_ROOM = 1;
+
+enum { X, Y, VX, VY, NEIGHBOURS };
+static const throng_access_t OWN[] = {
+    [X] = {"position.x", THRONG_F64, THRONG_WRITE},
+    [Y] = {"position.y", THRONG_F64, THRONG_WRITE},
+    [VX] = {"velocity.x", THRONG_F64, THRONG_WRITE},
+    [VY] = {"velocity.y", THRONG_F64, THRONG_WRITE},
+    [NEIGHBOURS] = {"sight.neighbours", THRONG_I32, THRONG_WRITE | THRONG_OPTIONAL},
+    {0},
+};
+
+enum { THEIR_VX, THEIR_VY };
+static const throng_access_t THEIRS[] = {
+    [THEIR_VX] = {"velocity.x", THRONG_F64, THRONG_READ},
+    [THEIR_VY] = {"velocity.y", THRONG_F64, THRONG_READ},
+    {0},
+};
+
+/* Sums over the neighbours, along one axis. */
+typedef struct sums {
+    throng_lanes_t offset, crowding, velocity;
+} sums_t;
+
+static void add(sums_t *sums, const throng_other_t *other, throng_lanes_t offset,
+                uint32_t velocity) {
+    const throng_mask_t crowds =
+        other->seen & throng_less(other->distance2, throng_all(ELBOW_ROOM * ELBOW_ROOM));
+    sums->offset = throng_add_if(other->seen, sums->offset, offset);
+    sums->crowding = throng_add_if(crowds, sums->crowding, offset);
+    sums->velocity = throng_add_if(other->seen, sums->velocity, throng_other(other, velocity));
+}
+
+/* a / b, or 0 where b is 0. */
+static throng_lanes_t ratio(throng_lanes_t a, throng_lanes_t b) {
+    return throng_select(throng_less(throng_all(0), b), a / b, throng_all(0));
+}
+
+static throng_lanes_t pull(const sums_t *sums, throng_lanes_t seen) {
+    return ratio(COHERE * sums->offset - SEPARATE * sums->crowding + MATCH * sums->velocity, seen);
+}
+
+static throng_status_t fly(const throng_call_t *call, const throng_batch_t *batch,
+                           throng_error_t *err) {
+    (void)err;
+    for (throng_group_t birds = throng_group_first(batch); birds.count; throng_group_next(&birds)) {
+        throng_lanes_t seen = {0};
+        sums_t x = {0}, y = {0};
+        for (throng_other_t other = throng_near(call->near[0], &birds); throng_near_next(&other);) {
+            seen = throng_add_if(other.seen, seen, throng_all(1));
+            add(&x, &other, other.dx, THEIR_VX);
+            add(&y, &other, other.dy, THEIR_VY);
+        }
+        throng_lanes_t vx = throng_load(&birds, VX) + pull(&x, seen);
+        throng_lanes_t vy = throng_load(&birds, VY) + pull(&y, seen);
+        const throng_lanes_t speed = throng_sqrt(vx * vx + vy * vy);
+        vx = ratio(vx, speed);
+        vy = ratio(vy, speed);
+
+        throng_store(&birds, VX, vx);
+        throng_store(&birds, VY, vy);
+        throng_store(&birds, X, throng_load(&birds, X) + vx); /* the space wraps these */
+        throng_store(&birds, Y, throng_load(&birds, Y) + vy);
+        throng_store_i32(&birds, NEIGHBOURS, seen);
+    }
+    return THRONG_OK;
+}
+
+static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
+    (void)self;
+    throng_reach_t sight = THRONG_INIT(throng_reach_t, .space = "sky", .columns = THEIRS);
+    THRONG_TRY(throng_parameter_real(host, "vision", &sight.radius, err));
+    const throng_system_t system = THRONG_INIT(throng_system_t, .name = "fly", .columns = OWN,
+                                               .reaches = THRONG_REACHES(&sight), .run = fly);
+    return host->world->add_system(host->world, &system, err);
+}
+
+THRONG_PLUGIN(.kind = "model", .name = "flocking", .version = THRONG_VERSION,
+              .summary = "birds that cohere, separate and match speed", .start = start);

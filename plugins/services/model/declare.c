@@ -1,0 +1,110 @@
+/* The sections of a model that declare something. */
+#include "model.h"
+
+#include <string.h>
+#include <throng/sdk/value.h>
+
+static throng_status_t read_type(const throng_node_t *node, throng_type_t *out,
+                                 throng_error_t *err) {
+    const char *names[THRONG_ENTITY + 1] = {0};
+    for (throng_type_t type = THRONG_BOOL; type <= THRONG_ENTITY; type++)
+        names[type - THRONG_BOOL] = throng_type_name(type);
+    if (node->kind != THRONG_NODE_VALUE || node->value.type != THRONG_STR)
+        return throng_refuse(err, node->place,
+                             "'%s' needs a type; write \"f64\", or { type = \"f64\", default = 0 }",
+                             node->key);
+    THRONG_TRY(throng_node_choice(node, names, "type", out, err));
+    *out += THRONG_BOOL;
+    return THRONG_OK;
+}
+
+static throng_status_t declare_variable(model_t *model, throng_component_t component,
+                                        const throng_node_t *node, throng_error_t *err) {
+    const throng_node_t *type_node = node, *initial_node = throng_node_find(node, "default");
+    if (node->kind == THRONG_NODE_TABLE) {
+        THRONG_TRY(throng_node_keys(node, THRONG_NAMES("type", "default"), err));
+        THRONG_TRY(throng_node_need(node, "type", "\"f64\"", &type_node, err));
+    }
+    throng_type_t type = THRONG_ANY;
+    throng_value_t initial;
+    THRONG_TRY(read_type(type_node, &type, err));
+    if (initial_node)
+        THRONG_TRY(model->expressions->constant(model->expressions_self, initial_node, type,
+                                                &initial, err));
+    return model->world->add_variable(model->world, component, node->key, type,
+                                      initial_node ? &initial : NULL, err);
+}
+
+throng_status_t declare_component(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    throng_component_t component;
+    THRONG_TRY(throng_node_expect(item, THRONG_NODE_TABLE, err));
+    THRONG_TRY(model->world->add_component(model->world, item->key, &component, err));
+    for (uint32_t i = 0; i < item->count; i++)
+        THRONG_TRY(throng_at(item->items[i]->place,
+                             declare_variable(model, component, item->items[i], err), err));
+    return THRONG_OK;
+}
+
+throng_status_t declare_space(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    const throng_node_t *kind;
+    const char *name = "";
+    throng_binding_t plugin;
+    THRONG_TRY(throng_node_expect(item, THRONG_NODE_TABLE, err));
+    THRONG_TRY(throng_node_need(item, "kind", "\"continuous\"", &kind, err));
+    THRONG_TRY(throng_node_string(kind, &name, err));
+    THRONG_TRY(model->host->load(model->host, name, kind->place, THRONG_SPACE_ID, &plugin, err));
+    const throng_space_kind_t *table = plugin.table;
+    if (!THRONG_HAS(throng_space_kind_t, table, create))
+        return throng_refuse(err, kind->place, "plugin '%s' cannot create a space; use another",
+                             name);
+    return table->create(plugin.self, item, err);
+}
+
+throng_status_t read_components(model_t *model, const throng_node_t *array, const char *const **out,
+                                throng_error_t *err) {
+    THRONG_TRY(throng_node_strings(array, err));
+    const char **names = THRONG_NEW(&model->arena, const char *, array->count + 1);
+    if (!names) return throng_no_memory(err);
+    for (uint32_t i = 0; i < array->count; i++) {
+        names[i] = array->items[i]->value.as.text.data;
+        if (!model->world->find_component(model->world, names[i], err))
+            return throng_at(array->items[i]->place, THRONG_E_INPUT, err);
+    }
+    *out = names;
+    return THRONG_OK;
+}
+
+throng_status_t declare_prefab(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    const throng_node_t *array;
+    const char *const *components;
+    THRONG_TRY(throng_name_check("prefab", item->key, err));
+    if (throng_map_find(&model->prefabs, item->key))
+        return throng_fail(err, THRONG_E_INPUT,
+                           "prefab '%s' is already defined; remove or rename one of the two",
+                           item->key);
+    THRONG_TRY(throng_node_keys(item, THRONG_NAMES("components"), err));
+    THRONG_TRY(throng_node_need(item, "components", "[\"position\"]", &array, err));
+    THRONG_TRY(read_components(model, array, &components, err));
+    return throng_map_put(&model->prefabs, item->key, (void *)components) ? THRONG_OK
+                                                                          : throng_no_memory(err);
+}
+
+throng_status_t declare_logic(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    const char *name = "";
+    THRONG_TRY(throng_node_string(item, &name, err));
+    return model->host->load(model->host, name, item->place, NULL, NULL, err);
+}
+
+throng_status_t declare_metric(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    if (!*item->key || strcmp(item->key, "tick") == 0 ||
+        throng_map_find(&model->metric_names, item->key))
+        return throng_fail(err, THRONG_E_INPUT,
+                           "the name '%.200s' is empty or taken; give the metric another",
+                           item->key);
+    if (!throng_map_put(&model->metric_names, item->key, (void *)item) ||
+        !THRONG_PUSH(&model->metrics, (metric_t){item, NULL}))
+        return throng_no_memory(err);
+    return model->expressions->compile(model->expressions_self, item,
+                                       &model->metrics.items[model->metrics.count - 1].program,
+                                       err);
+}

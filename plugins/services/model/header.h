@@ -1,0 +1,26 @@
+/* The header of a population file: what each of its columns means. */
+#ifndef MODEL_HEADER_H
+#define MODEL_HEADER_H
+
+#include "model.h"
+
+#include <throng/sdk/csv.h>
+
+enum { NO_CELL = UINT32_MAX };
+
+/* A CSV column that holds a variable. */
+typedef struct field {
+    const throng_variable_info_t *variable;
+    uint32_t cell;
+} field_t;
+
+typedef struct header {
+    uint32_t id_cell, components_cell;
+    THRONG_LIST(field_t) fields; /* the caller frees these, whatever the result */
+} header_t;
+
+/* Opens the file, and leaves `csv` just before its first row. */
+throng_status_t header_read(header_t *header, const block_t *block, throng_csv_t *csv,
+                            const char *path, throng_error_t *err);
+
+#endif

@@ -1,0 +1,69 @@
+/* The model service: builds the world that a model file describes. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <throng/expressions.h>
+#include <throng/model.h>
+#include <throng/sdk/arena.h>
+#include <throng/sdk/list.h>
+#include <throng/sdk/names.h>
+#include <throng/sdk/node.h>
+#include <throng/sdk/plugin.h>
+
+typedef struct metric {
+    const throng_node_t *node;
+    throng_program_t *program;
+} metric_t;
+
+typedef struct model {
+    const throng_host_t *host;
+    const throng_world_t *world;
+    const throng_expressions_t *expressions;
+    void *expressions_self;
+
+    const char *name;
+    THRONG_LIST(const throng_node_t *) documents; /* each after those that it includes */
+    THRONG_LIST(throng_source_t *) sources;
+    throng_map_t prefabs; /* to their lists of components */
+    throng_map_t metric_names;
+    THRONG_LIST(metric_t) metrics;
+    uint64_t spawn_blocks;
+    throng_arena_t arena;
+} model_t;
+
+/* documents.c */
+throng_status_t documents_load(model_t *model, const char *path, throng_place_t named_at,
+                               throng_error_t *err);
+/* Records a file that the world is built from. Both strings must last; `text` may be null. */
+throng_status_t documents_note_source(model_t *model, const char *path, const char *text,
+                                      throng_error_t *err);
+
+/* params.c: defines the parameters, with the values that the launch gives them. */
+throng_status_t params_define(model_t *model, throng_error_t *err);
+
+/* Each of these takes one item of its section, in declare.c and spawn.c. */
+typedef throng_status_t (*item_fn)(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_component(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_space(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_prefab(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_logic(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_metric(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t spawn_block(model_t *model, const throng_node_t *item, throng_error_t *err);
+
+/* declare.c: checks an array of component names, and lists them with a null pointer at the end. */
+throng_status_t read_components(model_t *model, const throng_node_t *array, const char *const **out,
+                                throng_error_t *err);
+
+/* A [[spawn]] block, ready to run. */
+typedef struct block {
+    model_t *model;
+    const throng_node_t *node;
+    const char *const *components; /* null if it names none */
+    throng_program_t *setter;
+    const throng_access_t *columns; /* of the setter */
+} block_t;
+
+/* population.c: spawns an entity for each row of a CSV file. */
+throng_status_t population_spawn(const block_t *block, const char *path, throng_error_t *err);
+
+#endif

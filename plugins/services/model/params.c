@@ -1,0 +1,108 @@
+/* Parameters. The first definition gives the type; a later file, and then the launch, may change
+ * the value. */
+#include "model.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <throng/sdk/number.h>
+#include <throng/sdk/value.h>
+
+typedef struct params {
+    THRONG_LIST(throng_parameter_t *) list;
+    throng_map_t by_name;
+} params_t;
+
+static throng_status_t change(throng_parameter_t *parameter, throng_value_t value,
+                              throng_place_t place, throng_error_t *err) {
+    const throng_type_t type = parameter->value.type;
+    if (throng_value_convert(&value, type, err) != THRONG_OK)
+        return throng_refuse(err, place, "parameter '%s' is %s; give it one%s", parameter->name,
+                             throng_type_described(type),
+                             type == THRONG_I64 ? ", or write its default with a decimal point"
+                                                : "");
+    parameter->value = value;
+    parameter->place = place;
+    return THRONG_OK;
+}
+
+static throng_status_t read_default(model_t *model, params_t *params, const throng_node_t *node,
+                                    throng_error_t *err) {
+    THRONG_TRY(throng_node_expect(node, THRONG_NODE_VALUE, err));
+    THRONG_TRY(throng_at(node->place, throng_name_check("parameter", node->key, err), err));
+    throng_parameter_t *parameter = throng_map_find(&params->by_name, node->key);
+    if (parameter) return change(parameter, node->value, node->place, err);
+    parameter = THRONG_NEW(&model->arena, throng_parameter_t, 1);
+    if (!parameter || !THRONG_PUSH(&params->list, parameter) ||
+        !throng_map_put(&params->by_name, node->key, parameter))
+        return throng_no_memory(err);
+    *parameter = (throng_parameter_t){sizeof *parameter, node->key, node->value, node->place};
+    return THRONG_OK;
+}
+
+/* The exact name, or else the only one that differs from it just in case. */
+static throng_parameter_t *find(const params_t *params, const throng_entry_t *entry,
+                                throng_error_t *err) {
+    throng_parameter_t *found = throng_map_find(&params->by_name, entry->key);
+    if (found) return found;
+    throng_hint_t hint = {.wrong = entry->key};
+    uint32_t matches = 0;
+    THRONG_EACH(parameter, &params->list) {
+        throng_hint_offer(&hint, (*parameter)->name);
+        if (throng_name_same((*parameter)->name, entry->key)) found = *parameter, matches++;
+    }
+    if (matches == 1) return found;
+    throng_error_set(err, "the model has no parameter '%.200s'; %s", entry->key,
+                     throng_hint_text(&hint, "define it under [params] in the model file"));
+    return NULL;
+}
+
+/* Text that is not of `type` stays text, for `change` to refuse. */
+static throng_value_t parse_value(const char *string, throng_type_t type) {
+    static const char *const TRUTHS[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    char digits[128];
+    throng_text_t text = {digits, 0};
+    const char *at = string;
+    for (; *at && text.size_bytes < sizeof digits; at++)
+        if (*at != '_') digits[text.size_bytes++] = *at;
+
+    throng_value_t value = {.type = THRONG_I64};
+    if (throng_type_is_number(type) && !*at) {
+        if (type == THRONG_I64 && throng_number_parse_i64(text, &value.as.integer)) return value;
+        value.type = THRONG_F64;
+        if (throng_number_parse_f64(text, &value.as.real)) return value;
+    }
+    for (size_t i = 0; type == THRONG_BOOL && i < THRONG_COUNT(TRUTHS); i++)
+        if (throng_name_same(string, TRUTHS[i]))
+            return (throng_value_t){THRONG_BOOL, .as.integer = i % 2};
+    return (throng_value_t){THRONG_STR, .as.text = {string, strlen(string)}};
+}
+
+static throng_status_t define(model_t *model, params_t *params, throng_error_t *err) {
+    THRONG_EACH(document, &model->documents) {
+        const throng_node_t *table = throng_node_find(*document, "params");
+        THRONG_TRY(throng_node_expect(table, THRONG_NODE_TABLE, err));
+        for (uint32_t i = 0; i < throng_node_count(table); i++)
+            THRONG_TRY(read_default(model, params, table->items[i], err));
+    }
+    const throng_entry_t *entry;
+    for (uint32_t i = 0; (entry = model->host->entry(model->host, i)); i++) {
+        if (strcmp(entry->section, "params") != 0) continue;
+        throng_parameter_t *parameter = find(params, entry, err);
+        if (!parameter) return throng_at(entry->place, THRONG_E_INPUT, err);
+        THRONG_TRY(
+            change(parameter, parse_value(entry->text, parameter->value.type), entry->place, err));
+    }
+    THRONG_EACH(parameter, &params->list) {
+        THRONG_TRY(throng_at((*parameter)->place,
+                             model->world->add_parameter(model->world, *parameter, err), err));
+    }
+    return THRONG_OK;
+}
+
+throng_status_t params_define(model_t *model, throng_error_t *err) {
+    params_t params = {0};
+    const throng_status_t status = define(model, &params, err);
+    free(params.list.items);
+    throng_map_fini(&params.by_name);
+    return status;
+}

@@ -1,0 +1,105 @@
+#include "model.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <throng/sdk/random.h>
+
+/* Each step runs over every file before the next begins, so a file may use what a later one
+ * declares. Everything that can be checked cheaply comes before the spawning. */
+static const struct {
+    const char *section, *key; /* `key` is null for the section itself */
+    uint32_t kind;
+    item_fn each;
+} STEPS[] = {
+    {"components", NULL, THRONG_NODE_TABLE, declare_component},
+    {"spaces", NULL, THRONG_NODE_TABLE, declare_space},
+    {"model", "plugins", THRONG_NODE_ARRAY, declare_logic},
+    {"prefabs", NULL, THRONG_NODE_TABLE, declare_prefab},
+    {"metrics", NULL, THRONG_NODE_TABLE, declare_metric},
+    {"spawn", NULL, THRONG_NODE_ARRAY, spawn_block},
+};
+
+static throng_status_t run_step(model_t *model, size_t step, const throng_node_t *document,
+                                throng_error_t *err) {
+    const throng_node_t *items = throng_node_find(document, STEPS[step].section);
+    if (STEPS[step].key) items = throng_node_find(items, STEPS[step].key);
+    if (items && STEPS[step].each == spawn_block && items->kind == THRONG_NODE_TABLE)
+        return throng_refuse(err, items->place, "a spawn block has two brackets; write [[spawn]]");
+    THRONG_TRY(throng_node_expect(items, STEPS[step].kind, err));
+    for (uint32_t i = 0; i < throng_node_count(items); i++)
+        THRONG_TRY(
+            throng_at(items->items[i]->place, STEPS[step].each(model, items->items[i], err), err));
+    return THRONG_OK;
+}
+
+static throng_status_t build(void *self, throng_error_t *err) {
+    model_t *model = self;
+    const throng_entry_t *entry;
+    for (uint32_t i = 0; (entry = model->host->entry(model->host, i)); i++)
+        if (strcmp(entry->section, "run") == 0 && strcmp(entry->key, "model") == 0) break;
+    if (!entry)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "the launch names no model; add model = FILE.toml under [run]");
+
+    THRONG_TRY(documents_load(model, entry->text, entry->place, err));
+    THRONG_TRY(params_define(model, err));
+    for (size_t step = 0; step < THRONG_COUNT(STEPS); step++) {
+        THRONG_EACH(document, &model->documents) THRONG_TRY(run_step(model, step, *document, err));
+    }
+    return THRONG_OK;
+}
+
+static const char *name(void *self) { return ((const model_t *)self)->name; }
+
+static const throng_source_t *source(void *self, uint32_t index) {
+    const model_t *model = self;
+    return index < model->sources.count ? model->sources.items[index] : NULL;
+}
+
+static const char *metric(void *self, uint32_t index) {
+    const model_t *model = self;
+    return index < model->metrics.count ? model->metrics.items[index].node->key : NULL;
+}
+
+static throng_status_t measure(void *self, uint32_t index, throng_value_t *out,
+                               throng_error_t *err) {
+    const model_t *model = self;
+    if (index >= model->metrics.count)
+        return throng_fail(err, THRONG_E_INPUT, "there is no metric number %u", index);
+    const metric_t *measured = &model->metrics.items[index];
+    const throng_clock_t *clock = model->world->clock;
+    const uint64_t key =
+        throng_key_with(throng_key(clock->seed, "metric", measured->node->key), clock->tick);
+    return model->expressions->evaluate(measured->program, key, out, err);
+}
+
+static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
+    model_t *model = *self = malloc(sizeof *model);
+    if (!model) return throng_no_memory(err);
+    const throng_binding_t expressions = host->find(host, THRONG_EXPRESSIONS_ID, 1);
+    *model = (model_t){.host = host,
+                       .world = host->world,
+                       .expressions = expressions.table,
+                       .expressions_self = expressions.self};
+    return THRONG_OK;
+}
+
+static void stop(void *self) {
+    model_t *model = self;
+    THRONG_EACH(each, &model->metrics) model->expressions->destroy(each->program);
+    free(model->documents.items);
+    free(model->sources.items);
+    free(model->metrics.items);
+    throng_map_fini(&model->prefabs);
+    throng_map_fini(&model->metric_names);
+    throng_arena_fini(&model->arena);
+    free(model);
+}
+
+static const throng_model_t MODEL = {sizeof MODEL, name, source, metric, measure};
+
+THRONG_PLUGIN(.kind = "service", .name = "model", .version = THRONG_VERSION,
+              .summary = "builds the world from TOML and CSV files",
+              .offers = THRONG_OFFERS({THRONG_MODEL_ID, 1, &MODEL}),
+              .needs = THRONG_NEEDS({THRONG_EXPRESSIONS_ID, 1, "expressions"}), .start = start,
+              .build = build, .stop = stop);

@@ -1,0 +1,144 @@
+#include "recorder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <throng/recorder.h>
+#include <throng/sdk/csv.h>
+#include <throng/sdk/value.h>
+
+static const char *const FILE_NAMES[] = {
+    [METRICS_CSV] = "metrics.csv", [RUN_JSON] = "run.json", [REPORT_HTML] = "report.html"};
+
+static uint64_t now(const recorder_t *recorder) { return recorder->host->world->clock->tick; }
+
+static throng_status_t measure(recorder_t *recorder, throng_error_t *err) {
+    if (recorder->measured_until == now(recorder) + 1) return THRONG_OK;
+    for (uint32_t i = 0; i < recorder->metric_count; i++)
+        THRONG_TRY(
+            recorder->model->measure(recorder->model_self, i, &recorder->metrics[i].value, err));
+    recorder->measured_until = now(recorder) + 1;
+    return THRONG_OK;
+}
+
+static throng_status_t take_stock(recorder_t *recorder, throng_error_t *err) {
+    THRONG_TRY(measure(recorder, err));
+    if (recorder->hashed_until == now(recorder) + 1) return THRONG_OK;
+    THRONG_TRY(recorder->host->world->hash(recorder->host->world, &recorder->hash, err));
+    recorder->hashed_until = now(recorder) + 1;
+    return THRONG_OK;
+}
+
+static throng_status_t open_folder(recorder_t *recorder, const char *folder, throng_error_t *err) {
+    for (size_t i = 0; i < THRONG_COUNT(FILE_NAMES); i++) {
+        const char *path = throng_arena_format(&recorder->arena, "%s/%s", folder, FILE_NAMES[i]);
+        if (!path) return throng_no_memory(err);
+        THRONG_TRY(throng_output_open(&recorder->outputs[i], path, err));
+    }
+    FILE *table = recorder->outputs[METRICS_CSV].file;
+    fputs("tick", table);
+    for (uint32_t i = 0; i < recorder->metric_count; i++) {
+        fputc(',', table);
+        throng_csv_write_string(table, recorder->metrics[i].name);
+    }
+    fputc('\n', table);
+    return THRONG_OK;
+}
+
+/* Every file is opened now, so that a bad path costs no run. */
+static throng_status_t begin(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    uint32_t count = 0;
+    while (recorder->model->metric(recorder->model_self, count)) count++;
+    recorder->metrics = THRONG_NEW(&recorder->arena, metric_t, count);
+    if (!recorder->metrics) return throng_no_memory(err);
+    recorder->metric_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        recorder->metrics[i].name = recorder->model->metric(recorder->model_self, i);
+
+    const char *folder = recorder->host->setting(recorder->host, "out")->text;
+    const char *dump = recorder->host->setting(recorder->host, "dump")->text;
+    if (folder) THRONG_TRY(open_folder(recorder, folder, err));
+    if (dump) THRONG_TRY(throng_output_open(&recorder->outputs[DUMP_CSV], dump, err));
+    for (int i = 0; folder && dump && i < DUMP_CSV; i++)
+        if (throng_output_collides(&recorder->outputs[i], &recorder->outputs[DUMP_CSV]))
+            return throng_refuse(err, (throng_place_t){.file = dump},
+                                 "the run's own %s goes there; dump to another file",
+                                 FILE_NAMES[i]);
+    return THRONG_OK;
+}
+
+static throng_status_t observe(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    FILE *table = recorder->outputs[METRICS_CSV].file;
+    if (!table) return THRONG_OK;
+    THRONG_TRY(measure(recorder, err));
+    fprintf(table, "%" PRIu64, now(recorder));
+    for (metric_t *metric = recorder->metrics; metric < recorder->metrics + recorder->metric_count;
+         metric++) {
+        fputc(',', table);
+        throng_csv_write(table, metric->value);
+        if (!series_add(&metric->series, now(recorder), throng_value_real(metric->value)))
+            return throng_no_memory(err);
+    }
+    fputc('\n', table);
+    return throng_output_check(&recorder->outputs[METRICS_CSV], err);
+}
+
+/* No earlier file is replaced until all the new ones are safely written. */
+static throng_status_t finish(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    throng_output_t *outputs = recorder->outputs;
+    THRONG_TRY(take_stock(recorder, err));
+    if (outputs[RUN_JSON].file)
+        THRONG_TRY(summary_write_record(recorder, outputs[RUN_JSON].file, err));
+    if (outputs[REPORT_HTML].file)
+        THRONG_TRY(report_write(recorder, outputs[REPORT_HTML].file, err));
+    if (outputs[DUMP_CSV].file) THRONG_TRY(dump_write(recorder->host, &outputs[DUMP_CSV], err));
+    for (int i = 0; i < OUTPUTS; i++) THRONG_TRY(throng_output_close(&outputs[i], err));
+    for (int i = 0; i < OUTPUTS; i++) THRONG_TRY(throng_output_publish(&outputs[i], err));
+    return THRONG_OK;
+}
+
+static throng_status_t summary(void *self, uint32_t format, const char **out, throng_error_t *err) {
+    recorder_t *recorder = self;
+    THRONG_TRY(take_stock(recorder, err));
+    free(recorder->summary);
+    recorder->summary = NULL;
+    size_t size;
+    FILE *text = open_memstream(&recorder->summary, &size);
+    if (!text) return throng_no_memory(err);
+    const throng_status_t status = summary_write(recorder, format, text, err);
+    const bool whole = !ferror(text);
+    if (fclose(text) != 0 || !whole || !recorder->summary) return throng_no_memory(err);
+    *out = recorder->summary;
+    return status;
+}
+
+static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
+    recorder_t *recorder = *self = malloc(sizeof *recorder);
+    if (!recorder) return throng_no_memory(err);
+    const throng_binding_t model = host->find(host, THRONG_MODEL_ID, 1);
+    *recorder = (recorder_t){.host = host, .model = model.table, .model_self = model.self};
+    return THRONG_OK;
+}
+
+static void stop(void *self) {
+    recorder_t *recorder = self;
+    for (int i = 0; i < OUTPUTS; i++) throng_output_fini(&recorder->outputs[i]);
+    for (uint32_t i = 0; i < recorder->metric_count; i++)
+        free(recorder->metrics[i].series.bins.items);
+    free(recorder->summary);
+    throng_arena_fini(&recorder->arena);
+    free(recorder);
+}
+
+static const throng_recorder_t RECORDER = {.struct_size = sizeof RECORDER, .summary = summary};
+
+THRONG_PLUGIN(.kind = "service", .name = "recorder", .version = THRONG_VERSION,
+              .summary = "writes metrics, reports and dumps",
+              .offers = THRONG_OFFERS({THRONG_RECORDER_ID, 1, &RECORDER}),
+              .needs = THRONG_NEEDS({THRONG_MODEL_ID, 1, "model"}),
+              .settings = THRONG_SETTINGS(
+                  {"out", THRONG_SETTING_PATH, .help = "a folder for the metrics and the report"},
+                  {"dump", THRONG_SETTING_PATH, .help = "a CSV file for the final entities"}),
+              .start = start, .begin = begin, .observe = observe, .finish = finish, .stop = stop);

@@ -1,0 +1,48 @@
+/* The recorder: the summary of a run, and the files of --out and --dump. */
+#ifndef RECORDER_H
+#define RECORDER_H
+
+#include "plot.h"
+
+#include <throng/model.h>
+#include <throng/sdk/output.h>
+#include <throng/sdk/plugin.h>
+
+enum { METRICS_CSV, RUN_JSON, REPORT_HTML, DUMP_CSV, OUTPUTS };
+
+typedef struct metric {
+    const char *name;
+    throng_value_t value;
+    series_t series; /* only with --out */
+} metric_t;
+
+typedef struct recorder {
+    const throng_host_t *host;
+    const throng_model_t *model;
+    void *model_self;
+
+    metric_t *metrics;
+    uint32_t metric_count;
+    uint64_t hash;
+    uint64_t measured_until, hashed_until; /* one past the tick that each holds for */
+
+    throng_output_t outputs[OUTPUTS]; /* those that are wanted have a `file` */
+    char *summary;
+    throng_arena_t arena;
+} recorder_t;
+
+/* summary.c. The metrics and the hash must be up to date. */
+throng_status_t summary_write(const recorder_t *recorder, uint32_t format, FILE *out,
+                              throng_error_t *err);
+throng_status_t summary_write_record(const recorder_t *recorder, FILE *out, throng_error_t *err);
+
+/* report.c */
+throng_status_t report_write(const recorder_t *recorder, FILE *out, throng_error_t *err);
+
+/* map.c: figures of where the entities are. */
+throng_status_t maps_write(const throng_host_t *host, FILE *out, throng_error_t *err);
+
+/* dump.c */
+throng_status_t dump_write(const throng_host_t *host, throng_output_t *output, throng_error_t *err);
+
+#endif

@@ -1,0 +1,115 @@
+/* Finds the spans of a view that a group of entities must look through. */
+#include "continuous.h"
+
+#include <throng/sdk/list.h>
+
+typedef struct box {
+    double low[THRONG_AXES_MAX], high[THRONG_AXES_MAX];
+} box_t;
+
+/* The cells within reach along one axis: one piece, or two where it crosses a periodic edge. */
+typedef struct window {
+    uint64_t first[2], last[2];
+    uint32_t pieces;
+} window_t;
+
+typedef struct search {
+    const view_t *view;
+    throng_span_t *spans;
+    uint32_t count;
+    bool wraps;
+} search_t;
+
+static inline window_t window_along(search_t *search, const box_t *box, uint32_t which) {
+    const axis_t *axis = &search->view->axes[which];
+    const double low = box->low[which] - axis->reach, high = box->high[which] + axis->reach;
+    if (!search->view->space->periodic || (low >= 0 && high < axis->size))
+        return (window_t){{axis_cell(axis, low)}, {axis_cell(axis, high)}, 1};
+
+    search->wraps = true;
+    const uint64_t near_end = axis_cell(axis, low < 0 ? high : high - axis->size);
+    const uint64_t far_start = axis_cell(axis, low < 0 ? low + axis->size : low);
+    if (near_end >= far_start) return (window_t){{0}, {axis->cells - 1}, 1};
+    return (window_t){{0, far_start}, {near_end, axis->cells - 1}, 2};
+}
+
+static inline void add_line(search_t *search, const window_t *x, uint64_t key) {
+    const index_t *index = &search->view->index;
+    for (uint32_t piece = 0; piece < x->pieces && search->count < SPANS_MAX; piece++) {
+        const throng_span_t span = {index_find(index, key + x->first[piece]),
+                                    index_find(index, key + x->last[piece] + 1)};
+        search->spans[search->count] = span;
+        search->count += span.first < span.end;
+    }
+}
+
+/* Adds ascending spans. */
+static void add_box(search_t *search, const box_t *box) {
+    const window_t x = window_along(search, box, 0), y = window_along(search, box, 1);
+    const window_t z =
+        search->view->near.dimensions == 3 ? window_along(search, box, 2) : (window_t){.pieces = 1};
+    for (uint32_t k = 0; k < z.pieces; k++)
+        for (uint64_t layer = z.first[k]; layer <= z.last[k]; layer++)
+            for (uint32_t j = 0; j < y.pieces; j++)
+                for (uint64_t line = y.first[j]; line <= y.last[j]; line++)
+                    add_line(search, &x, line_key(search->view, line, layer));
+}
+
+static box_t box_around(const throng_near_t *near, const throng_batch_t *batch, uint32_t row,
+                        uint32_t count) {
+    box_t box = {{0}, {0}};
+    for (uint32_t axis = 0; axis < near->dimensions; axis++) {
+        const double *at = (const double *)batch->columns[near->own_axes[axis]]->data + row;
+        double low = at[0], high = at[0];
+        for (uint32_t i = 1; i < count; i++) {
+            low = at[i] < low ? at[i] : low;
+            high = at[i] > high ? at[i] : high;
+        }
+        box.low[axis] = low;
+        box.high[axis] = high;
+    }
+    return box;
+}
+
+/* Rows in cell order lie along one line, with windows that overlap. One box then serves them all.
+ */
+static bool is_compact(const view_t *view, const box_t *box, uint32_t count) {
+    return box->high[0] - box->low[0] <= 2 * count * view->axes[0].reach &&
+           (box->high[1] - box->low[1]) * view->axes[1].scale <= 1 &&
+           (box->high[2] - box->low[2]) * view->axes[2].scale <= 1;
+}
+
+static void sort_and_merge(search_t *search) {
+    throng_span_t *spans = search->spans;
+    for (uint32_t i = 1; i < search->count; i++) {
+        const throng_span_t span = spans[i];
+        uint32_t at = i;
+        for (; at && spans[at - 1].first > span.first; at--) spans[at] = spans[at - 1];
+        spans[at] = span;
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < search->count; i++) {
+        if (!kept || spans[i].first > spans[kept - 1].end)
+            spans[kept++] = spans[i];
+        else if (spans[i].end > spans[kept - 1].end)
+            spans[kept - 1].end = spans[i].end;
+    }
+    search->count = kept;
+}
+
+throng_candidates_t view_candidates(const throng_near_t *near, const throng_batch_t *batch,
+                                    uint32_t row, uint32_t count) {
+    const view_t *view = THRONG_OWNER(const view_t, near, near);
+    search_t search = {.view = view, .spans = view->scratch[batch->slot].spans};
+    box_t box = box_around(near, batch, row, count);
+    if (is_compact(view, &box, count)) {
+        add_box(&search, &box);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            box = box_around(near, batch, row + i, 1);
+            add_box(&search, &box);
+        }
+        sort_and_merge(&search);
+    }
+    return (throng_candidates_t){search.spans, search.count, search.wraps};
+}

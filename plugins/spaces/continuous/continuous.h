@@ -1,0 +1,74 @@
+/* Continuous space, in two or three dimensions. */
+#ifndef CONTINUOUS_H
+#define CONTINUOUS_H
+
+#include "index.h"
+
+#include <stdalign.h>
+#include <throng/sdk/arena.h>
+#include <throng/sdk/plugin.h>
+
+typedef struct space {
+    throng_space_t table;
+    const throng_host_t *host;
+    throng_place_t place;
+    bool periodic, clamps;
+} space_t;
+
+/* One axis of a view's cells. They follow from the space's size and the reach's radius alone. */
+typedef struct axis {
+    double size;
+    double scale; /* cells for each unit of length */
+    double last;  /* the number of the last cell */
+    double reach; /* the radius, and a margin that covers all rounding */
+    uint64_t cells;
+} axis_t;
+
+/* Never decreases as `at` rises, which is all that the search relies on. */
+static inline uint64_t axis_cell(const axis_t *axis, double at) {
+    const double cell = at * axis->scale, floored = cell > 0 ? cell : 0;
+    return (uint64_t)(int64_t)(floored < axis->last ? floored : axis->last);
+}
+
+/* A box touches at most five lines along y and along z, and each in at most two pieces. */
+enum { SPANS_MAX = THRONG_GROUP_MAX * 5 * 5 * 2 };
+
+/* What each thread keeps to itself. */
+typedef struct scratch {
+    alignas(64) throng_span_t spans[SPANS_MAX];
+    uint64_t lowest, highest; /* of the keys that it made */
+} scratch_t;
+
+typedef struct view {
+    throng_near_t near;
+    const space_t *space;
+    axis_t axes[THRONG_AXES_MAX]; /* a plane has one cell along z */
+    index_t index;
+    scratch_t *scratch;
+
+    throng_query_t *others;
+    throng_query_t *own; /* null if they are all among the others */
+
+    /* A copy of each column of `others`: the axes, then the rest of the reach's. */
+    throng_column_t *copies;
+    uint32_t copy_count, capacity;
+    throng_entity_t *ids;
+    throng_arena_t arena;
+} view_t;
+
+/* Cells are keyed along x, then y, then z, so the cells of a line are neighbours in memory. */
+static inline uint64_t line_key(const view_t *view, uint64_t y, uint64_t z) {
+    return (z * view->axes[1].cells + y) * view->axes[0].cells;
+}
+
+/* view.c: the slots of throng_space_t. */
+throng_status_t view_open(void *self, const throng_reach_t *reach, const throng_filter_t *own,
+                          throng_near_t **out, throng_error_t *err);
+throng_status_t view_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err);
+void view_close(throng_near_t *near);
+
+/* candidates.c */
+throng_candidates_t view_candidates(const throng_near_t *near, const throng_batch_t *batch,
+                                    uint32_t row, uint32_t count);
+
+#endif

@@ -1,0 +1,49 @@
+/* A parallel sort of entities by (cell, id), and a directory of where each cell starts.
+ *
+ * The directory has about as many buckets as there are entities, spread over the keys that are in
+ * use. Where cells are dense a bucket is one cell. Where they are sparse it is many, and a binary
+ * search finishes the look-up. So memory follows the entities, however large the space. */
+#ifndef CONTINUOUS_INDEX_H
+#define CONTINUOUS_INDEX_H
+
+#include <stdbool.h>
+#include <throng/host.h>
+
+typedef struct index {
+    const throng_host_t *host;
+    uint32_t count, capacity;
+    uint32_t *order; /* the entity at each place of the sorted order */
+    uint32_t *rank;  /* the place of each entity */
+
+    uint64_t lowest, highest; /* keys */
+    uint32_t shift;           /* a key is in bucket (key - lowest) >> shift */
+    uint32_t *starts;         /* the first place of each bucket, and then `count` */
+    uint64_t *sorted_keys;    /* only when `shift` is not 0 */
+
+    uint32_t *parted, *tallies; /* scratch */
+} index_t;
+
+/* Both are false when memory runs out. */
+bool index_reserve(index_t *index, uint32_t count);
+/* Set `count`, `lowest` and `highest` first. */
+bool index_build(index_t *index, const uint64_t *keys, const throng_entity_t *ids);
+void index_fini(index_t *index);
+
+/* The first place whose key is not below `key`. */
+static inline uint32_t index_find(const index_t *index, uint64_t key) {
+    if (key <= index->lowest) return 0;
+    if (key > index->highest) return index->count;
+    const uint32_t *bucket = &index->starts[(key - index->lowest) >> index->shift];
+    if (index->shift == 0) return bucket[0];
+    uint32_t low = bucket[0], high = bucket[1];
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (index->sorted_keys[middle] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+#endif

@@ -1,0 +1,218 @@
+/* Views: sorted copies of the entities that a reach can see. */
+#include "continuous.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <throng/sdk/bulk.h>
+#include <throng/sdk/list.h>
+#include <throng/sdk/names.h>
+#include <throng/sdk/value.h>
+
+/* Cells are a radius tall and deep, so three lines cover a neighbourhood. Along x they are finer:
+ * that adds no spans, since a line is contiguous, and it trims their ends. This decides the order
+ * of neighbours, and so the last bits of their sums. */
+static const double CELLS_PER_RADIUS[THRONG_AXES_MAX] = {4, 1, 1};
+
+static void lay_out_cells(view_t *view, double radius) {
+    const throng_space_t *table = &view->space->table;
+    const double cells_max =
+        table->dimensions == 2 ? 0x1p31 : 0x1p21; /* so that a key fits 63 bits */
+    view->axes[2] = (axis_t){.cells = 1};
+    for (uint32_t i = 0; i < table->dimensions; i++) {
+        const double size = table->size[i];
+        const double cells =
+            radius > 0 ? fmax(1, fmin(floor(size / radius * CELLS_PER_RADIUS[i]), cells_max))
+                       : cells_max;
+        view->axes[i] = (axis_t){size, cells / size, cells - 1, radius + (radius + size) * 0x1p-48,
+                                 (uint64_t)cells};
+        view->near.period[i] = size;
+    }
+}
+
+static bool reserve(view_t *view, uint32_t count) {
+    const throng_host_t *host = view->space->host;
+    if (count <= view->capacity) return true;
+    if (!index_reserve(&view->index, count) || !THRONG_BULK_RESIZE(host, view->ids, count))
+        return false;
+    view->near.ids = view->ids;
+    for (uint32_t i = 0; i < view->copy_count; i++) {
+        throng_column_t *copy = &view->copies[i];
+        if (!throng_bulk_resize(host, &copy->data, count, copy->element_bytes)) return false;
+        if (i < view->near.dimensions) view->near.axes[i] = copy->data;
+    }
+    view->capacity = count;
+    return true;
+}
+
+static throng_status_t too_many(const view_t *view, uint32_t count, throng_error_t *err) {
+    throng_error_set(
+        err,
+        "space '%s' needs more memory than is available to index %u entities; lower their count",
+        view->space->table.name, count);
+    return throng_at(view->space->place, THRONG_E_MEMORY, err);
+}
+
+static throng_status_t make_room(view_t *view, throng_query_t *query, throng_error_t *err) {
+    THRONG_TRY(view->space->host->world->query_count(query, &view->index.count, err));
+    return reserve(view, view->index.count) ? THRONG_OK : too_many(view, view->index.count, err);
+}
+
+/* The copies are about to be replaced, so until then two of them hold the unsorted keys and ids. */
+static uint64_t *unsorted_keys(const view_t *view) { return view->copies[0].data; }
+
+static throng_status_t key_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
+    (void)err;
+    const view_t *view = context;
+    const axis_t along = view->axes[0], across = view->axes[1];
+    const double *x = THRONG_CELLS(double, batch, 0), *y = THRONG_CELLS(double, batch, 1);
+    const double *z = view->near.dimensions == 3 ? THRONG_CELLS(double, batch, 2) : NULL;
+    scratch_t *scratch = &view->scratch[batch->slot];
+    uint64_t *restrict keys = unsorted_keys(view) + batch->first, lowest = scratch->lowest,
+                       highest = scratch->highest;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        keys[i] =
+            line_key(view, axis_cell(&across, y[i]), z ? axis_cell(&view->axes[2], z[i]) : 0) +
+            axis_cell(&along, x[i]);
+        lowest = keys[i] < lowest ? keys[i] : lowest;
+        highest = keys[i] > highest ? keys[i] : highest;
+    }
+    scratch->lowest = lowest;
+    scratch->highest = highest;
+    memcpy(view->ids + batch->first, batch->ids, batch->count * sizeof *batch->ids);
+    return THRONG_OK;
+}
+
+static throng_status_t sort(view_t *view, throng_query_t *query, throng_error_t *err) {
+    const throng_host_t *host = view->space->host;
+    scratch_t *const end = view->scratch + host->threads;
+    index_t *index = &view->index;
+    THRONG_TRY(make_room(view, query, err));
+    for (scratch_t *scratch = view->scratch; scratch < end; scratch++)
+        scratch->lowest = UINT64_MAX, scratch->highest = 0;
+    THRONG_TRY(host->world->query_scan(query, key_batch, view, err));
+
+    index->lowest = UINT64_MAX;
+    index->highest = 0;
+    for (const scratch_t *scratch = view->scratch; scratch < end; scratch++) {
+        if (scratch->lowest < index->lowest) index->lowest = scratch->lowest;
+        if (scratch->highest > index->highest) index->highest = scratch->highest;
+    }
+    return index_build(index, unsorted_keys(view), view->ids) ? THRONG_OK
+                                                              : too_many(view, index->count, err);
+}
+
+static throng_status_t copy_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
+    (void)err;
+    const view_t *view = context;
+    const uint32_t *rank = view->index.rank + batch->first;
+    throng_scatter(view->ids, batch->ids, sizeof *batch->ids, rank, 0, batch->count);
+    for (uint32_t i = 0; i < view->copy_count; i++)
+        throng_scatter(view->copies[i].data, batch->columns[i]->data, view->copies[i].element_bytes,
+                       rank, 0, batch->count);
+    return THRONG_OK;
+}
+
+throng_status_t view_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err) {
+    view_t *view = THRONG_OWNER(view_t, near, near);
+    const throng_world_t *world = view->space->host->world;
+    const bool arrange = flags & THRONG_REFRESH_ARRANGE;
+    if (arrange && view->own) {
+        THRONG_TRY(sort(view, view->own, err));
+        THRONG_TRY(world->query_arrange(view->own, view->index.order, err));
+    }
+    THRONG_TRY(sort(view, view->others, err));
+    if (flags & THRONG_REFRESH_COPY)
+        THRONG_TRY(world->query_scan(view->others, copy_batch, view, err));
+    return arrange ? world->query_arrange(view->others, view->index.order, err) : THRONG_OK;
+}
+
+/* Gives the copy of a variable, adding it and its entry in `wanted` if it is new. */
+static const throng_column_t *copy_of(view_t *view, const char *name, throng_access_t *wanted) {
+    const throng_world_t *world = view->space->host->world;
+    const throng_variable_info_t *variable = world->find_variable(world, name, NULL);
+    for (uint32_t i = 0; i < view->copy_count; i++)
+        if (view->copies[i].variable == variable->id) return &view->copies[i];
+    wanted[view->copy_count] = (throng_access_t){variable->name, variable->type, THRONG_READ};
+    view->copies[view->copy_count] = (throng_column_t)THRONG_INIT(
+        throng_column_t, .type = variable->type, .element_bytes = throng_type_bytes(variable->type),
+        .variable = variable->id);
+    return &view->copies[view->copy_count++];
+}
+
+static bool sees_its_own(const view_t *view, const throng_reach_t *reach,
+                         const throng_filter_t *own) {
+    const throng_world_t *world = view->space->host->world;
+    for (const char *const *name = reach->with; name && *name; name++)
+        if (!throng_names_have(own->with, *name)) return false;
+    for (uint32_t i = 0; i < view->copy_count; i++) {
+        const throng_component_t component =
+            world->variable(world, view->copies[i].variable)->component;
+        if (!throng_names_have(own->with, world->component(world, component)->name)) return false;
+    }
+    return true;
+}
+
+static throng_status_t bind(view_t *view, const throng_reach_t *reach, const throng_filter_t *own,
+                            throng_error_t *err) {
+    const throng_world_t *world = view->space->host->world;
+    const throng_space_t *table = &view->space->table;
+    size_t count = 0;
+    while (reach->columns && reach->columns[count].variable) count++;
+    throng_access_t *wanted =
+        THRONG_NEW(&view->arena, throng_access_t, table->dimensions + count + 1);
+    const throng_column_t **columns = THRONG_NEW(&view->arena, const throng_column_t *, count);
+    view->copies = THRONG_NEW(&view->arena, throng_column_t, table->dimensions + count);
+    if (!wanted || !columns || !view->copies) return throng_no_memory(err);
+
+    for (uint32_t i = 0; i < table->dimensions; i++) copy_of(view, table->axes[i], wanted);
+    for (size_t i = 0; i < count; i++)
+        columns[i] = copy_of(view, reach->columns[i].variable, wanted);
+    view->near.columns = columns;
+    THRONG_TRY(world->query_create(
+        world, &(throng_filter_t){sizeof(throng_filter_t), reach->with, NULL, wanted},
+        &view->others, err));
+    if (sees_its_own(view, reach, own)) return THRONG_OK;
+
+    wanted[table->dimensions] = (throng_access_t){0}; /* only the axes */
+    THRONG_TRY(world->query_create(
+        world, &(throng_filter_t){sizeof(throng_filter_t), own->with, own->without, wanted},
+        &view->own, err));
+    return make_room(view, view->own, err);
+}
+
+throng_status_t view_open(void *self, const throng_reach_t *reach, const throng_filter_t *own,
+                          throng_near_t **out, throng_error_t *err) {
+    const space_t *space = self;
+    view_t *view = calloc(1, sizeof *view);
+    if (!view) return throng_no_memory(err);
+    view->near = (throng_near_t)THRONG_INIT(throng_near_t, .dimensions = space->table.dimensions,
+                                            .radius = reach->radius, .candidates = view_candidates);
+    view->space = space;
+    view->index.host = space->host;
+    lay_out_cells(view, reach->radius);
+
+    throng_status_t status = THRONG_BULK_RESIZE(space->host, view->scratch, space->host->threads)
+                                 ? bind(view, reach, own, err)
+                                 : throng_no_memory(err);
+    /* Reserving now refuses a population that is too large before the run, not in its first tick.
+     */
+    if (status == THRONG_OK) status = make_room(view, view->others, err);
+    if (status == THRONG_OK)
+        *out = &view->near;
+    else
+        view_close(&view->near);
+    return status;
+}
+
+void view_close(throng_near_t *near) {
+    view_t *view = THRONG_OWNER(view_t, near, near);
+    const throng_host_t *host = view->space->host;
+    host->world->query_destroy(view->others);
+    host->world->query_destroy(view->own);
+    for (uint32_t i = 0; i < view->copy_count; i++) host->bulk(host, view->copies[i].data, 0);
+    host->bulk(host, view->ids, 0);
+    host->bulk(host, view->scratch, 0);
+    index_fini(&view->index);
+    throng_arena_fini(&view->arena);
+    free(view);
+}

@@ -1,0 +1,85 @@
+/* Columnar storage: a table for each set of components, and in it an array for each variable. */
+#ifndef COLUMNAR_H
+#define COLUMNAR_H
+
+#include <stdatomic.h>
+#include <throng/sdk/bulk.h>
+#include <throng/sdk/list.h>
+#include <throng/sdk/plugin.h>
+#include <throng/sdk/value.h>
+#include <throng/storage.h>
+
+enum { ELEMENT_SIZES = 5 }; /* 1, 2, 4, 8 and 16 bytes */
+
+typedef struct column {
+    const throng_variable_info_t *variable;
+    uint32_t element_bytes;
+    void *cells;
+} column_t;
+
+typedef struct table {
+    THRONG_LIST(throng_component_t) components;
+    THRONG_LIST(column_t) columns; /* by variable, ascending */
+    uint32_t variables_seen;       /* of the schema; later ones have no column yet */
+    throng_entity_t *ids;
+    uint32_t count, capacity;
+    void *spares[ELEMENT_SIZES]; /* arranging fills one of these, then trades it for the column */
+} table_t;
+
+typedef struct store {
+    const throng_host_t *host;
+    THRONG_LIST(table_t *) tables;
+    _Atomic(struct owned_text *) retired;
+} store_t;
+
+/* The rows of one table that a selection holds. */
+typedef struct part {
+    table_t *table;
+    uint32_t first_row;  /* in the table */
+    uint32_t first, end; /* in the selection's numbering */
+} part_t;
+
+struct throng_selection {
+    store_t *store;
+    const throng_selector_t *selector;
+    THRONG_LIST(part_t) parts;
+    uint32_t tables_seen;
+    bool fixed;               /* to the rows that `create` made */
+    struct cursor *cursors[]; /* one for each slot, made on first use */
+};
+
+/* table.c */
+throng_status_t table_for(store_t *store, const throng_selector_t *selector, table_t **out,
+                          throng_error_t *err);
+/* Adds columns for the variables that were defined since it last looked. */
+throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *err);
+throng_status_t table_append(store_t *store, table_t *table, uint32_t count,
+                             throng_entity_t first_id, const throng_entity_t *ids,
+                             throng_error_t *err);
+/* Null if it has none. */
+const column_t *table_column(const table_t *table, throng_variable_t variable);
+void table_destroy(store_t *store, table_t *table);
+
+/* selection.c and arrange.c: the slots of throng_storage_t. */
+throng_status_t selection_of_new(void *self, const throng_selector_t *selector, uint32_t count,
+                                 throng_entity_t first_id, const throng_entity_t *ids,
+                                 throng_selection_t **out, throng_error_t *err);
+throng_status_t selection_create(void *self, const throng_selector_t *selector,
+                                 throng_selection_t **out, throng_error_t *err);
+void selection_destroy(throng_selection_t *selection);
+throng_status_t selection_count(throng_selection_t *selection, uint32_t *out, throng_error_t *err);
+throng_status_t selection_visit(throng_selection_t *selection, uint32_t slot, uint32_t first,
+                                uint32_t count, throng_visit_fn visit, void *context,
+                                throng_error_t *err);
+throng_status_t selection_arrange(throng_selection_t *selection, const uint32_t *order,
+                                  throng_error_t *err);
+/* The index of the part that holds entity `number`. */
+uint32_t selection_part(const throng_selection_t *selection, uint32_t number);
+
+/* text.c: a str cell points at its variable's initial value, or at an allocation of its own. */
+throng_status_t text_put(store_t *store, const throng_variable_info_t *variable,
+                         throng_text_t *cell, throng_text_t text, throng_error_t *err);
+void text_retire(store_t *store, const throng_variable_info_t *variable, throng_text_t text);
+void text_free_retired(void *self);
+
+#endif

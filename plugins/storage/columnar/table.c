@@ -1,0 +1,140 @@
+#include "columnar.h"
+
+#include <stdlib.h>
+
+enum { FILL_ROWS = 1 << 16 };
+
+static bool has_components(const table_t *table, const throng_selector_t *selector) {
+    return table->components.count == selector->with_count &&
+           (!selector->with_count || memcmp(table->components.items, selector->with,
+                                            selector->with_count * sizeof *selector->with) == 0);
+}
+
+throng_status_t table_for(store_t *store, const throng_selector_t *selector, table_t **out,
+                          throng_error_t *err) {
+    THRONG_EACH(table, &store->tables) {
+        if (has_components(*table, selector)) return *out = *table, THRONG_OK;
+    }
+    table_t *table = calloc(1, sizeof *table);
+    if (!table) return throng_no_memory(err);
+    bool stored = true;
+    for (uint32_t i = 0; i < selector->with_count && stored; i++)
+        stored = THRONG_PUSH(&table->components, selector->with[i]);
+    if (stored && THRONG_PUSH(&store->tables, table)) return *out = table, THRONG_OK;
+    table_destroy(store, table);
+    return throng_no_memory(err);
+}
+
+const column_t *table_column(const table_t *table, throng_variable_t variable) {
+    for (uint32_t low = 0, high = table->columns.count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        const column_t *column = &table->columns.items[middle];
+        if (column->variable->id == variable) return column;
+        if (column->variable->id < variable)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+/* Writes the initial value once, then doubles it until the rows are full. */
+static void fill_column(const column_t *column, uint32_t first, uint32_t end) {
+    if (first == end) return;
+    char *cells = (char *)column->cells + (size_t)first * column->element_bytes;
+    const size_t total = (size_t)(end - first) * column->element_bytes;
+    throng_value_store(column->variable->initial, cells);
+    for (size_t done = column->element_bytes; done < total; done *= 2)
+        memcpy(cells + done, cells, done < total - done ? done : total - done);
+}
+
+throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *err) {
+    const throng_world_t *world = store->host->world;
+    const throng_variable_info_t *variable;
+    for (; (variable = world->variable(world, table->variables_seen)); table->variables_seen++) {
+        if (!throng_sorted_has(table->components.items, table->components.count,
+                               variable->component))
+            continue;
+        column_t column = {variable, throng_type_bytes(variable->type), NULL};
+        if (!THRONG_RESERVE(&table->columns, table->columns.count + 1) ||
+            !throng_bulk_resize(store->host, &column.cells, table->capacity, column.element_bytes))
+            return throng_no_memory(err);
+        if (column.cells) fill_column(&column, 0, table->count);
+        table->columns.items[table->columns.count++] = column;
+    }
+    return THRONG_OK;
+}
+
+static void drop_spares(const store_t *store, table_t *table) {
+    for (int i = 0; i < ELEMENT_SIZES; i++)
+        table->spares[i] = store->host->bulk(store->host, table->spares[i], 0);
+}
+
+static bool resize(const store_t *store, table_t *table, uint32_t capacity) {
+    bool resized = THRONG_BULK_RESIZE(store->host, table->ids, capacity);
+    THRONG_EACH(column, &table->columns) {
+        resized = resized &&
+                  throng_bulk_resize(store->host, &column->cells, capacity, column->element_bytes);
+    }
+    if (resized) table->capacity = capacity;
+    return resized;
+}
+
+static throng_status_t reserve(const store_t *store, table_t *table, uint32_t wanted,
+                               throng_error_t *err) {
+    if (wanted <= table->capacity) return THRONG_OK;
+    drop_spares(store, table);
+    const uint64_t roomy = (uint64_t)table->capacity + table->capacity / 4;
+    if (roomy > wanted && roomy <= UINT32_MAX && resize(store, table, (uint32_t)roomy))
+        return THRONG_OK;
+    if (resize(store, table, wanted)) return THRONG_OK;
+    resize(store, table, table->capacity); /* gives back what the columns that did grow took */
+
+    uint64_t row_bytes = sizeof *table->ids;
+    THRONG_EACH(column, &table->columns) row_bytes += column->element_bytes;
+    return throng_fail(
+        err, THRONG_E_MEMORY,
+        "%u entities need %.0f MiB, which is more memory than is available; lower the count",
+        wanted, (double)(row_bytes * wanted) / (1 << 20));
+}
+
+typedef struct append {
+    table_t *table;
+    throng_entity_t first_id;
+    const throng_entity_t *ids;
+} append_t;
+
+static void fill_rows(void *context, uint32_t slot, uint32_t first, uint32_t end) {
+    (void)slot;
+    const append_t *append = context;
+    const table_t *table = append->table;
+    for (uint32_t i = first; i < end; i++)
+        table->ids[table->count + i] = append->ids ? append->ids[i] : append->first_id + i;
+    THRONG_EACH(column, &table->columns)
+        fill_column(column, table->count + first, table->count + end);
+}
+
+throng_status_t table_append(store_t *store, table_t *table, uint32_t count,
+                             throng_entity_t first_id, const throng_entity_t *ids,
+                             throng_error_t *err) {
+    THRONG_TRY(table_conform(store, table, err));
+    THRONG_TRY(reserve(store, table, table->count + count, err));
+    append_t append = {table, first_id, ids};
+    store->host->loop(store->host, count, FILL_ROWS, fill_rows, &append);
+    table->count += count;
+    return THRONG_OK;
+}
+
+void table_destroy(store_t *store, table_t *table) {
+    THRONG_EACH(column, &table->columns) {
+        if (column->variable->type != THRONG_STR) continue;
+        const throng_text_t *cells = column->cells;
+        for (uint32_t row = 0; row < table->count; row++)
+            text_retire(store, column->variable, cells[row]);
+    }
+    drop_spares(store, table);
+    resize(store, table, 0);
+    free(table->columns.items);
+    free(table->components.items);
+    free(table);
+}
