@@ -64,7 +64,9 @@ THRONG_INLINE throng_lanes_t throng_add_if(throng_mask_t mask, throng_lanes_t su
 
 #else
 
-typedef throng_ids_t throng_mask_t;
+/* Two halves for each lane. SSE2 cannot compare 64-bit integers, and given masks of those the
+ * compiler falls back on scalar code. */
+typedef int32_t throng_mask_t __attribute__((vector_size(THRONG_LANES * 8)));
 
 THRONG_INLINE throng_mask_t throng_less(throng_lanes_t a, throng_lanes_t b) {
     return (throng_mask_t)(a < b);
@@ -75,7 +77,13 @@ THRONG_INLINE throng_mask_t throng_at_most(throng_lanes_t a, throng_lanes_t b) {
 }
 
 THRONG_INLINE throng_mask_t throng_other_than(throng_ids_t ids, throng_entity_t id) {
+#if THRONG_LANES == 4
     return (throng_mask_t)(ids != (int64_t)id);
+#else
+    const throng_mask_t differ = (throng_mask_t)(ids ^ (int64_t)id) != 0;
+    const throng_mask_t swapped = {differ[1], differ[0], differ[3], differ[2]};
+    return differ | swapped;
+#endif
 }
 
 THRONG_INLINE throng_lanes_t throng_select(throng_mask_t mask, throng_lanes_t yes,
