@@ -15,3 +15,6 @@ target_link_libraries(libthrong PRIVATE
 add_executable(throng cli/main.c cli/options.c cli/progress.c cli/run.c platform.c)
 target_include_directories(throng PRIVATE .)
 target_link_libraries(throng PRIVATE libthrong throng-base)
+set_target_properties(throng PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+
+install(TARGETS throng libthrong)

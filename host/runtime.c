@@ -68,7 +68,9 @@ static throng_status_t notify(throng_t *throng, size_t hook_offset, throng_error
         const instance_t *instance = throng->plugins.started.items[i];
         hook_fn hook;
         memcpy(&hook, (const char *)&instance->library.plugin + hook_offset, sizeof hook);
-        const throng_status_t status = hook ? hook(instance->self, err) : THRONG_OK;
+        if (!hook) continue;
+        throng_error_set(err, "it failed without a message");
+        const throng_status_t status = hook(instance->self, err);
         if (status == THRONG_OK) continue;
         throng_error_prefix(err, "plugin '%s': ", instance->library.info.name);
         return throng_at(instance->place, status, err);

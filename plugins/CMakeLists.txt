@@ -7,7 +7,9 @@ function(bundle folder)
   list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
   list(TRANSFORM arg_VECTORISED PREPEND ${folder}/)
   cmake_path(GET folder FILENAME name)
-  throng_add_plugin(${name} SOURCES ${arg_SOURCES} VECTORISED ${arg_VECTORISED} LIBRARIES ${arg_LIBRARIES})
+  throng_add_plugin(${name}
+    SOURCES ${arg_SOURCES} VECTORISED ${arg_VECTORISED} LIBRARIES ${arg_LIBRARIES})
+  install(TARGETS ${name} DESTINATION lib/throng)
 endfunction()
 
 bundle(executors/jobs SOURCES pool.c loop.c LIBRARIES Threads::Threads)

@@ -2,8 +2,8 @@ pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 
 # The part that needs only the C library. The host uses it too.
 add_library(throng-base STATIC
-  src/arena.c src/error.c src/list.c src/names.c src/node.c src/output.c src/reader.c src/sum.c
-  src/value.c)
+  src/arena.c src/error.c src/list.c src/names.c src/node.c src/output.c src/parameter.c
+  src/path.c src/reader.c src/sum.c src/value.c)
 target_include_directories(throng-base PUBLIC ${PROJECT_SOURCE_DIR}/include include)
 # A fused multiply and add rounds once where two operations round twice.
 target_compile_options(throng-base PUBLIC -ffp-contract=off -fno-math-errno)

@@ -63,8 +63,11 @@ static int check(throng_t *throng, char **arguments, throng_error_t *err) {
     return throng_explain(throng, stdout, err) == THRONG_OK ? EXIT_DONE : EXIT_FAILED;
 }
 
+/* A plugin is found by the name of its file, whatever it calls itself. */
 static void print_plugin(void *context, const throng_plugin_info_t *info) {
-    fprintf(context, "%-14s %-10s %-8s %s\n", info->name, info->kind, info->version, info->summary);
+    const char *file = strrchr(info->path, '/') + 1;
+    fprintf(context, "%-14.*s %-10s %-8s %s\n", (int)(strrchr(file, '.') - file), file, info->kind,
+            info->version, info->summary);
 }
 
 static int plugin(throng_t *throng, char **arguments, throng_error_t *err) {

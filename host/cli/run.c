@@ -22,6 +22,8 @@ static void catch_signals(void) {
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL); /* unless under nohup */
 }
 
 static throng_status_t run_ticks(throng_t *throng, throng_error_t *err) {

@@ -74,7 +74,8 @@ static throng_status_t next_line(parse_t *parse, size_t bytes_max, const char **
     if (*text == '[') return note_section(parse, text);
     if (*text && !strpbrk(text + 1, "=:"))
         return throng_refuse(parse->err, place,
-                             "expected 'key = value' or '[section]'; start a comment with ';'");
+                             "expected 'key = value' or '[section]'; start a comment with ';', and "
+                             "name a model file .toml");
     return THRONG_OK;
 }
 
@@ -96,9 +97,12 @@ static const char *unquote(parse_t *parse, const char *value) {
 
 static throng_status_t note_key(parse_t *parse, const char *section, const char *key,
                                 const char *value) {
+    char *name = throng_arena_string(&parse->launch->arena, key),
+         *text = throng_arena_string(&parse->launch->arena, value);
+    if (!name || !text) return throng_no_memory(parse->err);
     const throng_entry_t entry = {.section = section,
-                                  .key = key,
-                                  .text = unquote(parse, value),
+                                  .key = throng_trim(name), /* of no-break spaces too */
+                                  .text = unquote(parse, throng_trim(text)),
                                   .directory = parse->directory,
                                   .place = parse->reader.place};
     if (!entry.text) return throng_no_memory(parse->err);

@@ -57,10 +57,7 @@ throng_status_t launch_put(launch_t *launch, const throng_entry_t *entry, throng
         return throng_refuse(err, entry->place,
                              "'%s' was already set on line %u; keep one of the two", entry->key,
                              earlier->place.line);
-    if (earlier) {
-        *earlier = *copy;
-        return THRONG_OK;
-    }
+    if (earlier) THRONG_KEEP_IF(kept, &launch->entries, *kept != earlier);
     if (launch->entries.count == ENTRIES_MAX)
         return throng_refuse(err, entry->place, "a launch has at most %d keys; remove some",
                              ENTRIES_MAX);

@@ -3,9 +3,9 @@
 #define HOST_LAUNCH_H
 
 #include <throng/plugin.h>
-#include <throng/sdk/arena.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/names.h>
+#include <throng/sdk/path.h>
 
 typedef struct section {
     const char *name;

@@ -81,6 +81,9 @@ static throng_status_t search(shelf_t *shelf, const words_t *paths, const char *
 
 static throng_status_t locate(shelf_t *shelf, const char *name, const char *directory,
                               const char **out, throng_error_t *err) {
+    if (!*name)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "the plugin's name is empty; give one from `throng plugin list`");
     if (strchr(name, '/') || has_suffix(name)) {
         /* Without a slash, dlopen would search the system's libraries. */
         *out = throng_arena_path(&shelf->arena, *directory || strchr(name, '/') ? directory : "./",

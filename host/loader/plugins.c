@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <throng/sdk/path.h>
 
 static const throng_offer_t *find_offer(const instance_t *instance, const char *id,
                                         uint32_t revision) {
@@ -37,12 +37,6 @@ static instance_t *find_section(const plugins_t *plugins, const char *section) {
     return NULL;
 }
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
                              throng_place_t place, instance_t **out, throng_error_t *err) {
     throng_arena_t *arena = &plugins->shelf.arena;
@@ -52,7 +46,7 @@ throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *d
     if (!section) return throng_no_memory(err);
 
     *out = find_section(plugins, section);
-    if (*out && !same_file((*out)->library.info.path, library.info.path))
+    if (*out && !throng_same_file((*out)->library.info.path, library.info.path))
         return throng_refuse(
             err, place, "'%s' and '%s' are both the %s '%s'; use one, or rename one",
             (*out)->library.info.path, library.info.path, library.info.kind, library.info.name);

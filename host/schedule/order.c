@@ -33,8 +33,7 @@ static throng_status_t refuse_edge(const graph_t *graph, const system_t *system,
             foreign->declared.schedule);
     throng_hint_t hint = {.wrong = name};
     for (uint32_t i = 0; i < graph->count; i++)
-        if (graph->vertices[i].system != system)
-            throng_hint_offer(&hint, graph->vertices[i].system->declared.name);
+        throng_hint_offer(&hint, graph->vertices[i].system->declared.name);
     return throng_refuse(
         err, system->place, "system '%s' runs %s '%s', but there is no such system; %s",
         system->declared.name, word, name, throng_hint_text(&hint, "remove the edge"));

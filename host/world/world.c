@@ -75,7 +75,9 @@ static throng_status_t check_ids(const world_t *world, const throng_spawn_t *spa
     for (uint64_t i = 0; spawn->ids && i < spawn->count; *last = spawn->ids[i++]) {
         if (spawn->ids[i] > *last) continue;
         throng_error_set(err,
-                         "id %" PRIu64 " is not above %" PRIu64 "; ids start at 1 and must rise",
+                         "id %" PRIu64 " is not above %" PRIu64
+                         "; ids start at 1 and must rise, so sort them, or give another kind of "
+                         "key a variable of its own",
                          spawn->ids[i], *last);
         err->entity = spawn->ids[i];
         return THRONG_E_INPUT;

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FIRST_BLOCK_BYTES = 512, BLOCK_BYTES_MAX = 1 << 20, ALIGNMENT = alignof(max_align_t) };
 
@@ -55,25 +54,6 @@ char *throng_arena_format(throng_arena_t *arena, const char *format, ...) {
     char *copy = throng_arena_copy(arena, formatted, (size_t)length);
     free(formatted);
     return copy;
-}
-
-char *throng_arena_directory(throng_arena_t *arena, const char *file) {
-    const char *slash = strrchr(file, '/');
-    return throng_arena_copy(arena, file, slash ? (size_t)(slash - file) + 1 : 0);
-}
-
-char *throng_arena_path(throng_arena_t *arena, const char *directory, const char *path) {
-    if (path[0] == '/') directory = "";
-    char *joined = throng_arena_format(arena, "%s%s", directory, path);
-    if (joined && strchr(path, '\\') && access(joined, F_OK) != 0)
-        for (char *c = joined + strlen(directory); *c; c++)
-            if (*c == '\\') *c = '/';
-    return joined;
-}
-
-char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *path) {
-    const char *directory = throng_arena_directory(arena, file);
-    return directory ? throng_arena_path(arena, directory, path) : NULL;
 }
 
 void throng_arena_fini(throng_arena_t *arena) {

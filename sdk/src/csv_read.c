@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/error.h>
+#include <throng/sdk/number.h>
 
 static const char DELIMITERS[] = ",;\t|";
 
@@ -111,8 +112,14 @@ static throng_status_t try_header(throng_csv_t *csv, throng_csv_known_fn known, 
         const throng_status_t status = split(csv, err);
         if (status == THRONG_E_INPUT) continue;
         THRONG_TRY(status);
-        uint32_t count = 0;
-        THRONG_EACH(cell, &csv->cells) count += known(context, cell->text);
+        uint32_t count = 0, numbers = 0;
+        THRONG_EACH(cell, &csv->cells) {
+            double number;
+            count += known(context, cell->text);
+            numbers +=
+                throng_number_parse_f64((throng_text_t){cell->text, cell->size_bytes}, &number);
+        }
+        if (numbers >= 2 && !csv->data_line) csv->data_line = csv->place.line;
         if (count > *names) *names = count, best = *delimiter;
     }
     csv->delimiter = best;
@@ -130,6 +137,12 @@ throng_status_t throng_csv_init(throng_csv_t *csv, const char *path, throng_csv_
         if (!got) break;
         THRONG_TRY(try_header(csv, known, context, &names, err));
         if (!names) continue;
+        csv->header_line = csv->place.line;
+        if (csv->data_line && csv->data_line < csv->header_line)
+            return throng_refuse(
+                err, ((throng_place_t){path, csv->data_line}),
+                "this looks like data, but the header is on line %u; move the header above it",
+                csv->header_line);
         csv->ending = csv->reader.ending;
         csv->cells.count = csv->width = used_width(csv);
         return THRONG_OK;
@@ -148,14 +161,15 @@ throng_status_t throng_csv_next(throng_csv_t *csv, bool *got, throng_error_t *er
         if (csv->width == 1 && csv->cells.items[0].quoted && !width) width = 1; /* one empty text */
     }
     if (csv->cells.count < csv->width)
-        return throng_refuse(err, csv->place,
-                             "the row has %u cells and the header %u; add the missing ones",
-                             csv->cells.count, csv->width);
-    if (width > csv->width)
         return throng_refuse(
             err, csv->place,
-            "the row has %u cells and the header %u; put quotes round a cell that holds '%c'",
-            width, csv->width, csv->delimiter);
+            "the row has %u cells, and the header on line %u has %u; add the missing ones",
+            csv->cells.count, csv->header_line, csv->width);
+    if (width > csv->width)
+        return throng_refuse(err, csv->place,
+                             "the row has %u cells, and the header on line %u names %u; name every "
+                             "column, and put quotes round a cell that holds '%c'",
+                             width, csv->header_line, csv->width, csv->delimiter);
     return THRONG_OK;
 }
 

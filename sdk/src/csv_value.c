@@ -77,13 +77,17 @@ static throng_status_t read_number(throng_csv_t *csv, const char *cell, throng_v
     if (mark) *mark = '.';
     if (!throng_type_is_real(type)) out->type = THRONG_F64;
     if (cell[size] || !parse_real(digits, out))
-        return throng_fail(
-            err, THRONG_E_INPUT,
-            "'%.80s' is not a number that %s can hold; write plain digits, without units or "
-            "thousands separators",
-            cell, throng_type_name(type));
+        return throng_fail(err, THRONG_E_INPUT,
+                           "'%.80s' is not a number that %s can hold; write one within its range, "
+                           "without units or thousands separators",
+                           cell, throng_type_name(type));
     if (mark) {
         *mark = written;
+        if (!throng_type_is_real(type) && !csv->decimal && could_group(text, mark))
+            return throng_fail(err, THRONG_E_INPUT,
+                               "the '%c' in '%s' could mark decimals or thousands; write a whole "
+                               "number in plain digits",
+                               *mark, text);
         THRONG_TRY(note_mark(csv, text, mark, err));
     }
     if (!throng_type_is_real(type) &&
@@ -126,7 +130,9 @@ throng_status_t throng_csv_confirm(const throng_csv_t *csv, throng_error_t *err)
     const throng_place_t place = {csv->place.file, doubt->line};
     return throng_refuse(
         err, place,
-        "the '%c' in '%s' could mark decimals or thousands; remove thousands separators, or "
-        "set decimal = \"%c\" where the file is named",
-        MARKS[decimal != ','], doubt->text, MARKS[decimal != ',']);
+        "the '%c' in '%s' could mark decimals or thousands; remove thousands separators%s",
+        MARKS[decimal != ','], doubt->text,
+        csv->mark_seen   ? ""
+        : decimal == ',' ? ", or set decimal = \".\" where the file is named"
+                         : ", or set decimal = \",\" where the file is named");
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <throng/sdk/error.h>
 #include <throng/sdk/list.h>
-#include <throng/sdk/plugin.h>
 
 static const struct {
     const char *name, *described;
@@ -49,6 +49,14 @@ static throng_status_t to_integer(throng_value_t *value, throng_type_t type, thr
     return THRONG_OK;
 }
 
+static throng_status_t to_float(throng_value_t *value, throng_error_t *err) {
+    const double wide = throng_value_real(*value);
+    value->as.real = (float)wide;
+    if (isfinite(value->as.real) || !isfinite(wide)) return THRONG_OK;
+    return throng_fail(err, THRONG_E_INPUT, "%g does not fit in f32; declare the variable as f64",
+                       wide);
+}
+
 throng_status_t throng_value_convert(throng_value_t *value, throng_type_t type,
                                      throng_error_t *err) {
     if (type == THRONG_ANY) return THRONG_OK;
@@ -57,7 +65,7 @@ throng_status_t throng_value_convert(throng_value_t *value, throng_type_t type,
                            throng_type_described(value->type), throng_type_described(type));
     if (throng_type_is_integer(type)) THRONG_TRY(to_integer(value, type, err));
     if (type == THRONG_F64) value->as.real = throng_value_real(*value);
-    if (type == THRONG_F32) value->as.real = (float)throng_value_real(*value);
+    if (type == THRONG_F32) THRONG_TRY(to_float(value, err));
     value->type = type;
     return THRONG_OK;
 }
@@ -112,15 +120,4 @@ void throng_gather(void *to, const void *from, uint32_t element_bytes, const uin
 void throng_scatter(void *to, const void *from, uint32_t element_bytes, const uint32_t *index,
                     uint32_t first, uint32_t end) {
     move_sized(to, from, element_bytes, index, first, end, false);
-}
-
-throng_status_t throng_parameter_real(const throng_host_t *host, const char *name, double *out,
-                                      throng_error_t *err) {
-    const throng_parameter_t *parameter = host->world->find_parameter(host->world, name, err);
-    if (!parameter) return THRONG_E_INPUT;
-    if (!throng_type_is_number(parameter->value.type))
-        return throng_refuse(err, parameter->place, "parameter '%s' is %s; make it a number", name,
-                             throng_type_described(parameter->value.type));
-    *out = throng_value_real(parameter->value);
-    return THRONG_OK;
 }

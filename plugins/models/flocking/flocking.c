@@ -1,6 +1,7 @@
 /* Flocking. Each bird steers towards the birds that it sees, away from those that crowd it, and
  * along with their flight. The code handles a group of birds at once, one in each vector lane. */
 #include <throng/sdk/near.h>
+#include <throng/sdk/parameter.h>
 #include <throng/sdk/plugin.h>
 
 static const double COHERE = 0.03, SEPARATE = 0.015, MATCH = 0.05, ELBOW_ROOM = 1;
@@ -38,7 +39,7 @@ static void add(sums_t *sums, const throng_other_t *other, throng_lanes_t offset
 
 /* a / b, or 0 where b is 0. */
 static throng_lanes_t ratio(throng_lanes_t a, throng_lanes_t b) {
-    return throng_select(throng_less(throng_all(0), b), a / b, throng_all(0));
+    return throng_select(throng_at_most(b, throng_all(0)), throng_all(0), a / b);
 }
 
 static throng_lanes_t pull(const sums_t *sums, throng_lanes_t seen) {
@@ -74,7 +75,7 @@ static throng_status_t fly(const throng_call_t *call, const throng_batch_t *batc
 static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
     (void)self;
     throng_reach_t sight = THRONG_INIT(throng_reach_t, .space = "sky", .columns = THEIRS);
-    THRONG_TRY(throng_parameter_real(host, "vision", &sight.radius, err));
+    THRONG_TRY(throng_parameter_real(host, "vision", 0, &sight.radius, err));
     const throng_system_t system = THRONG_INIT(throng_system_t, .name = "fly", .columns = OWN,
                                                .reaches = THRONG_REACHES(&sight), .run = fly);
     return host->world->add_system(host->world, &system, err);

@@ -55,8 +55,8 @@ typedef struct code {
     THRONG_LIST(throng_access_t) columns;
     uint32_t registers;
     bool draws;
-    uint64_t random_key;
-    frame_t **frames; /* one for each slot, made on first use */
+    uint64_t random_key, tick; /* of the run in progress */
+    frame_t **frames;          /* one for each slot, made on first use */
 
     uint32_t result; /* a register */
     throng_type_t type;

@@ -37,6 +37,7 @@ static throng_status_t run_code(const code_t *code, const throng_batch_t *batch,
     }
     if (frame->status == THRONG_OK) return THRONG_OK;
     if (err->entity != THRONG_NONE) throng_error_prefix(err, "entity %" PRIu64 ": ", err->entity);
+    if (code->tick) throng_error_prefix(err, "tick %" PRIu64 ": ", code->tick);
     return spot_mark(frame->fault, frame->status, err);
 }
 
@@ -129,6 +130,7 @@ static throng_status_t reduce(const throng_host_t *host, aggregate_t *aggregate,
 
 static bool prepare_code(throng_program_t *program, code_t *code, uint64_t random_key) {
     code->random_key = random_key;
+    code->tick = program->host->world->clock->tick;
     if (!code->frames)
         code->frames = THRONG_NEW(&program->arena, frame_t *, program->host->threads);
     return code->frames != NULL;

@@ -98,6 +98,22 @@ static throng_status_t check_stray(const header_t *header, const naming_t *namin
     return THRONG_OK;
 }
 
+static void warn_of_unfilled(const header_t *header, const naming_t *naming, throng_place_t place) {
+    const throng_variable_info_t *variable;
+    for (uint32_t i = 0; (variable = naming->world->variable(naming->world, i)); i++) {
+        const throng_access_t *set = naming->block->columns;
+        while (set->variable &&
+               (strcmp(set->variable, variable->name) != 0 || !(set->flags & THRONG_WRITE)))
+            set++;
+        if (in_block(naming, variable) && !variable->has_default && !set->variable &&
+            !find_field(header, variable))
+            throng_warn(naming->block->model->host, place,
+                        "no column gives %s, so it starts as zero or empty; add one, map one with "
+                        "'columns', or give it a default",
+                        variable->name);
+    }
+}
+
 static throng_status_t check_renamed(const naming_t *naming, const throng_csv_t *csv,
                                      throng_error_t *err) {
     for (uint32_t i = 0; i < throng_node_count(naming->renamed); i++) {
@@ -131,6 +147,7 @@ static throng_status_t bind(header_t *header, naming_t *naming, const throng_csv
                                "these entities have no %s; add its component to the spawn block",
                                field->variable->name);
     }
+    warn_of_unfilled(header, naming, csv->place);
     return THRONG_OK;
 }
 

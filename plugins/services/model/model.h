@@ -4,10 +4,10 @@
 
 #include <throng/expressions.h>
 #include <throng/model.h>
-#include <throng/sdk/arena.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/names.h>
 #include <throng/sdk/node.h>
+#include <throng/sdk/path.h>
 #include <throng/sdk/plugin.h>
 
 typedef struct metric {

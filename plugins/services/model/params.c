@@ -2,27 +2,46 @@
  * the value. */
 #include "model.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/number.h>
 #include <throng/sdk/value.h>
 
+enum { COMPARED_MAX = 500 }; /* parameters, past which no misspelling is looked for */
+
 typedef struct params {
     THRONG_LIST(throng_parameter_t *) list;
     throng_map_t by_name;
+    uint32_t included; /* how many came from the files before this one */
 } params_t;
 
 static throng_status_t change(throng_parameter_t *parameter, throng_value_t value,
                               throng_place_t place, throng_error_t *err) {
     const throng_type_t type = parameter->value.type;
+    const bool fraction = value.type == THRONG_F64 && fabs(value.as.real) < 0x1p53;
     if (throng_value_convert(&value, type, err) != THRONG_OK)
-        return throng_refuse(err, place, "parameter '%s' is %s; give it one%s", parameter->name,
-                             throng_type_described(type),
-                             type == THRONG_I64 ? ", or write its default with a decimal point"
-                                                : "");
+        return throng_refuse(
+            err, place, "parameter '%s' takes %s; %s", parameter->name, throng_type_described(type),
+            type == THRONG_I64 && fraction
+                ? "to allow fractions, write its default with a decimal point"
+            : throng_type_is_number(type) ? "write plain digits, within the range of 64 bits"
+                                          : "correct the value");
     parameter->value = value;
     parameter->place = place;
     return THRONG_OK;
+}
+
+/* A misspelt attempt to change an included default would define a parameter that nothing reads. */
+static void warn_if_misspelt(const model_t *model, const params_t *params,
+                             const throng_node_t *node) {
+    throng_hint_t hint = {.wrong = node->key};
+    for (uint32_t i = 0; params->list.count < COMPARED_MAX && i < params->included; i++)
+        throng_hint_offer(&hint, params->list.items[i]->name);
+    if (hint.nearest)
+        throng_warn(model->host, node->place,
+                    "'%s' is a new parameter, and leaves the included '%s' as it is", node->key,
+                    hint.nearest);
 }
 
 static throng_status_t read_default(model_t *model, params_t *params, const throng_node_t *node,
@@ -31,6 +50,7 @@ static throng_status_t read_default(model_t *model, params_t *params, const thro
     THRONG_TRY(throng_at(node->place, throng_name_check("parameter", node->key, err), err));
     throng_parameter_t *parameter = throng_map_find(&params->by_name, node->key);
     if (parameter) return change(parameter, node->value, node->place, err);
+    warn_if_misspelt(model, params, node);
     parameter = THRONG_NEW(&model->arena, throng_parameter_t, 1);
     if (!parameter || !THRONG_PUSH(&params->list, parameter) ||
         !throng_map_put(&params->by_name, node->key, parameter))
@@ -81,6 +101,7 @@ static throng_status_t define(model_t *model, params_t *params, throng_error_t *
     THRONG_EACH(document, &model->documents) {
         const throng_node_t *table = throng_node_find(*document, "params");
         THRONG_TRY(throng_node_expect(table, THRONG_NODE_TABLE, err));
+        params->included = params->list.count;
         for (uint32_t i = 0; i < throng_node_count(table); i++)
             THRONG_TRY(read_default(model, params, table->items[i], err));
     }
@@ -89,6 +110,10 @@ static throng_status_t define(model_t *model, params_t *params, throng_error_t *
         if (strcmp(entry->section, "params") != 0) continue;
         throng_parameter_t *parameter = find(params, entry, err);
         if (!parameter) return throng_at(entry->place, THRONG_E_INPUT, err);
+        if (entry->place.line && parameter->place.file == entry->place.file)
+            return throng_refuse(err, entry->place,
+                                 "'%s' was already set on line %u; keep one of the two", entry->key,
+                                 parameter->place.line);
         THRONG_TRY(
             change(parameter, parse_value(entry->text, parameter->value.type), entry->place, err));
     }

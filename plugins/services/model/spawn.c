@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <throng/sdk/parameter.h>
 #include <throng/sdk/random.h>
 
 typedef THRONG_LIST(const throng_node_t *) nodes_t;
@@ -95,8 +96,11 @@ static throng_status_t spawn_counted(block_t *block, const throng_node_t *node,
     THRONG_TRY(
         model->expressions->constant(model->expressions_self, node, THRONG_I64, &count, err));
     if (count.as.integer < 0)
-        return throng_refuse(err, node->place, "the count is %" PRId64 "; use 0 or more",
-                             count.as.integer);
+        return throng_blame_value(model->host, node,
+                                  throng_fail(err, THRONG_E_INPUT,
+                                              "the count is %" PRId64 "; use 0 or more",
+                                              count.as.integer),
+                                  err);
 
     const throng_spawn_t spawn = {
         sizeof spawn, (uint64_t)count.as.integer, block->components, NULL, block->columns, fill,
@@ -104,7 +108,7 @@ static throng_status_t spawn_counted(block_t *block, const throng_node_t *node,
     const throng_status_t status = model->world->spawn(model->world, &spawn, err);
     if (status != THRONG_OK && err->entity != THRONG_NONE)
         throng_error_prefix(err, "entity %" PRIu64 ": ", err->entity);
-    return status == THRONG_E_MEMORY ? throng_at(node->place, status, err) : status;
+    return status == THRONG_E_MEMORY ? throng_blame_value(model->host, node, status, err) : status;
 }
 
 /* `from` is a path, or { param = "NAME" }. Either is relative to the file that gave its text. */

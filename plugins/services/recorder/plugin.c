@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <throng/recorder.h>
 #include <throng/sdk/csv.h>
+#include <throng/sdk/path.h>
 #include <throng/sdk/value.h>
 
 static const char *const FILE_NAMES[] = {
@@ -28,20 +29,42 @@ static throng_status_t take_stock(recorder_t *recorder, throng_error_t *err) {
     return THRONG_OK;
 }
 
-static throng_status_t open_folder(recorder_t *recorder, const char *folder, throng_error_t *err) {
-    for (size_t i = 0; i < THRONG_COUNT(FILE_NAMES); i++) {
-        const char *path = throng_arena_format(&recorder->arena, "%s/%s", folder, FILE_NAMES[i]);
-        if (!path) return throng_no_memory(err);
-        THRONG_TRY(throng_output_open(&recorder->outputs[i], path, err));
+static bool is_input(const recorder_t *recorder, const char *path) {
+    const throng_source_t *source;
+    const throng_entry_t *entry;
+    for (uint32_t i = 0; (source = recorder->model->source(recorder->model_self, i)); i++)
+        if (throng_same_file(source->path, path)) return true;
+    for (uint32_t i = 0; (entry = recorder->host->entry(recorder->host, i)); i++)
+        if (entry->place.line && throng_same_file(entry->place.file, path)) return true;
+    return false;
+}
+
+static throng_status_t choose_paths(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    for (int i = 0; i < OUTPUTS; i++) {
+        const throng_entry_t *setting =
+            recorder->host->setting(recorder->host, i == DUMP_CSV ? "dump" : "out");
+        if (!setting->text) continue;
+        recorder->paths[i] = i == DUMP_CSV ? setting->text
+                                           : throng_arena_format(&recorder->arena, "%s/%s",
+                                                                 setting->text, FILE_NAMES[i]);
+        if (!recorder->paths[i]) return throng_no_memory(err);
+        if (is_input(recorder, recorder->paths[i]))
+            return throng_refuse(
+                err, setting->place,
+                "'%s' is an input of this run and would be lost; write to another path",
+                recorder->paths[i]);
     }
-    FILE *table = recorder->outputs[METRICS_CSV].file;
+    return THRONG_OK;
+}
+
+static void write_heading(const recorder_t *recorder, FILE *table) {
     fputs("tick", table);
     for (uint32_t i = 0; i < recorder->metric_count; i++) {
         fputc(',', table);
         throng_csv_write_string(table, recorder->metrics[i].name);
     }
     fputc('\n', table);
-    return THRONG_OK;
 }
 
 /* Every file is opened now, so that a bad path costs no run. */
@@ -55,15 +78,16 @@ static throng_status_t begin(void *self, throng_error_t *err) {
     for (uint32_t i = 0; i < count; i++)
         recorder->metrics[i].name = recorder->model->metric(recorder->model_self, i);
 
-    const char *folder = recorder->host->setting(recorder->host, "out")->text;
-    const char *dump = recorder->host->setting(recorder->host, "dump")->text;
-    if (folder) THRONG_TRY(open_folder(recorder, folder, err));
-    if (dump) THRONG_TRY(throng_output_open(&recorder->outputs[DUMP_CSV], dump, err));
-    for (int i = 0; folder && dump && i < DUMP_CSV; i++)
-        if (throng_output_collides(&recorder->outputs[i], &recorder->outputs[DUMP_CSV]))
-            return throng_refuse(err, (throng_place_t){.file = dump},
+    throng_output_t *outputs = recorder->outputs;
+    for (int i = 0; i < OUTPUTS; i++)
+        if (recorder->paths[i])
+            THRONG_TRY(throng_output_open(&outputs[i], recorder->paths[i], err));
+    for (int i = 0; i < DUMP_CSV; i++)
+        if (throng_output_collides(&outputs[i], &outputs[DUMP_CSV]))
+            return throng_refuse(err, (throng_place_t){.file = recorder->paths[DUMP_CSV]},
                                  "the run's own %s goes there; dump to another file",
                                  FILE_NAMES[i]);
+    if (outputs[METRICS_CSV].file) write_heading(recorder, outputs[METRICS_CSV].file);
     return THRONG_OK;
 }
 
@@ -141,4 +165,5 @@ THRONG_PLUGIN(.kind = "service", .name = "recorder", .version = THRONG_VERSION,
               .settings = THRONG_SETTINGS(
                   {"out", THRONG_SETTING_PATH, .help = "a folder for the metrics and the report"},
                   {"dump", THRONG_SETTING_PATH, .help = "a CSV file for the final entities"}),
-              .start = start, .begin = begin, .observe = observe, .finish = finish, .stop = stop);
+              .start = start, .build = choose_paths, .begin = begin, .observe = observe,
+              .finish = finish, .stop = stop);

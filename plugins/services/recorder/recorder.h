@@ -26,7 +26,8 @@ typedef struct recorder {
     uint64_t hash;
     uint64_t measured_until, hashed_until; /* one past the tick that each holds for */
 
-    throng_output_t outputs[OUTPUTS]; /* those that are wanted have a `file` */
+    const char *paths[OUTPUTS]; /* null for those that are not wanted */
+    throng_output_t outputs[OUTPUTS];
     char *summary;
     throng_arena_t arena;
 } recorder_t;

@@ -92,10 +92,8 @@ throng_status_t summary_write(const recorder_t *recorder, uint32_t format, FILE 
         throng_number_format(recorder->metrics[i].value, number);
         fprintf(out, "  %s = %s\n", recorder->metrics[i].name, number);
     }
-    if (recorder->outputs[REPORT_HTML].path)
-        fprintf(out, "report: %s\n", recorder->outputs[REPORT_HTML].path);
-    if (recorder->outputs[DUMP_CSV].path)
-        fprintf(out, "dump: %s\n", recorder->outputs[DUMP_CSV].path);
+    if (recorder->paths[REPORT_HTML]) fprintf(out, "report: %s\n", recorder->paths[REPORT_HTML]);
+    if (recorder->paths[DUMP_CSV]) fprintf(out, "dump: %s\n", recorder->paths[DUMP_CSV]);
     return THRONG_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <throng/expressions.h>
 #include <throng/sdk/node.h>
 #include <throng/sdk/number.h>
+#include <throng/sdk/parameter.h>
 #include <throng/sdk/value.h>
 
 /* Within these, the square of a distance neither overflows nor vanishes. */
@@ -54,7 +55,7 @@ static throng_status_t confine(void *context, const throng_batch_t *batch,
         space->table.axes[edge->axis], value, space->table.name, size,
         isfinite(at[stray])
             ? "keep it inside, or give the space periodic = true or edge = \"clamp\""
-            : "look for a division by zero");
+            : "look for a division by zero, or a missing value in the data");
 }
 
 static throng_status_t read_size(const plugin_t *plugin, const throng_node_t *table, space_t *space,
@@ -72,9 +73,12 @@ static throng_status_t read_size(const plugin_t *plugin, const throng_node_t *ta
         THRONG_TRY(plugin->expressions->constant(plugin->expressions_self, size->items[i],
                                                  THRONG_F64, &value, err));
         if (!(value.as.real >= SIZE_LEAST && value.as.real <= SIZE_MOST))
-            return throng_refuse(err, size->items[i]->place,
-                                 "the size is %g; use a positive number from %g to %g",
-                                 value.as.real, SIZE_LEAST, SIZE_MOST);
+            return throng_blame_value(
+                plugin->host, size->items[i],
+                throng_fail(err, THRONG_E_INPUT,
+                            "the size is %g; use a positive number from %g to %g", value.as.real,
+                            SIZE_LEAST, SIZE_MOST),
+                err);
         space->table.size[i] = value.as.real;
     }
     return THRONG_OK;

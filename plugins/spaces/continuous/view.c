@@ -45,10 +45,10 @@ static bool reserve(view_t *view, uint32_t count) {
 }
 
 static throng_status_t too_many(const view_t *view, uint32_t count, throng_error_t *err) {
-    throng_error_set(
-        err,
-        "space '%s' needs more memory than is available to index %u entities; lower their count",
-        view->space->table.name, count);
+    throng_error_set(err,
+                     "space '%s' needs more memory than is available to index %u entities; lower "
+                     "their count, or see [host] memory_mib",
+                     view->space->table.name, count);
     return throng_at(view->space->place, THRONG_E_MEMORY, err);
 }
 

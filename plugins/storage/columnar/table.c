@@ -92,10 +92,10 @@ static throng_status_t reserve(const store_t *store, table_t *table, uint32_t wa
 
     uint64_t row_bytes = sizeof *table->ids;
     THRONG_EACH(column, &table->columns) row_bytes += column->element_bytes;
-    return throng_fail(
-        err, THRONG_E_MEMORY,
-        "%u entities need %.0f MiB, which is more memory than is available; lower the count",
-        wanted, (double)(row_bytes * wanted) / (1 << 20));
+    return throng_fail(err, THRONG_E_MEMORY,
+                       "%u entities need %.0f MiB, which is more memory than is available; lower "
+                       "the count, or see [host] memory_mib",
+                       wanted, (double)(row_bytes * wanted) / (1 << 20));
 }
 
 typedef struct append {

@@ -16,13 +16,6 @@ char *throng_arena_copy(throng_arena_t *arena, const char *bytes, size_t size_by
 char *throng_arena_string(throng_arena_t *arena, const char *string);
 char *throng_arena_format(throng_arena_t *arena, const char *format, ...) THRONG_PRINTF(2);
 
-/* The folder of `file`, empty or ending in '/'. */
-char *throng_arena_directory(throng_arena_t *arena, const char *file);
-/* `path` as seen from such a folder. Backslashes count as slashes unless a file has that name. */
-char *throng_arena_path(throng_arena_t *arena, const char *directory, const char *path);
-/* `path` as seen from the folder of `file`. */
-char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *path);
-
 #define THRONG_NEW(arena, type, count) ((type *)throng_arena_alloc(arena, count, sizeof(type)))
 
 void throng_arena_fini(throng_arena_t *arena);

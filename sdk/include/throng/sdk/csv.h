@@ -24,6 +24,8 @@ typedef struct throng_csv {
     throng_reader_t reader;
     THRONG_LIST(char) bytes;
     char delimiter;
+    uint32_t header_line;
+    uint32_t data_line; /* the first line up to the header with several numbers */
     const char *ending; /* of the header */
     uint32_t width;     /* of the header, without empty cells at its end */
     char mark_seen;     /* the decimal mark that some number has shown beyond doubt */

@@ -50,12 +50,4 @@ extern const throng_plugin_t throng_plugin_avx2, throng_plugin_avx512;
     const throng_plugin_t THRONG_VARIANT = {                                                       \
         .abi = THRONG_ABI, .struct_size = sizeof(throng_plugin_t), __VA_ARGS__}
 
-THRONG_BEGIN_C
-
-/* The value of a numeric parameter of the model. */
-throng_status_t throng_parameter_real(const throng_host_t *host, const char *name, double *out,
-                                      throng_error_t *err);
-
-THRONG_END_C
-
 #endif

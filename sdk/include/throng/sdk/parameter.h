@@ -1,0 +1,20 @@
+/* The model's parameters, with errors that lead to where a value was given. */
+#ifndef THRONG_SDK_PARAMETER_H
+#define THRONG_SDK_PARAMETER_H
+
+#include <throng/host.h>
+
+THRONG_BEGIN_C
+
+/* The value of a numeric parameter, which must be finite and at least `least`. */
+throng_status_t throng_parameter_real(const throng_host_t *host, const char *name, double least,
+                                      double *out, throng_error_t *err);
+
+/* Locates an error about the value of `node`. If that just names a parameter, a second line says
+ * where the parameter was set. Passes `status` on. */
+throng_status_t throng_blame_value(const throng_host_t *host, const throng_node_t *node,
+                                   throng_status_t status, throng_error_t *err);
+
+THRONG_END_C
+
+#endif

@@ -1,0 +1,22 @@
+/* Paths. Those that are made live in `arena`, and are null when memory runs out. */
+#ifndef THRONG_SDK_PATH_H
+#define THRONG_SDK_PATH_H
+
+#include <stdbool.h>
+#include <throng/sdk/arena.h>
+
+THRONG_BEGIN_C
+
+/* The folder of `file`, empty or ending in '/'. */
+char *throng_arena_directory(throng_arena_t *arena, const char *file);
+/* `path` as seen from such a folder. Backslashes count as slashes unless a file has that name. */
+char *throng_arena_path(throng_arena_t *arena, const char *directory, const char *path);
+/* `path` as seen from the folder of `file`. */
+char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *path);
+
+/* Whether both lead to one regular file. */
+bool throng_same_file(const char *a, const char *b);
+
+THRONG_END_C
+
+#endif

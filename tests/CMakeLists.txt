@@ -1,0 +1,48 @@
+add_library(test-process STATIC support/process.c)
+target_include_directories(test-process PUBLIC .)
+target_link_libraries(test-process PUBLIC PkgConfig::JANSSON)
+target_compile_definitions(test-process PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+if(THRONG_BENCH)
+  add_subdirectory(bench)
+endif()
+if(NOT THRONG_TESTS)
+  return()
+endif()
+
+add_subdirectory(plugins)
+
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+add_library(test-support STATIC support/sandbox.c)
+target_link_libraries(test-support PUBLIC test-process PkgConfig::CRITERION m)
+target_compile_definitions(test-support PUBLIC $<$<BOOL:${THRONG_SANITIZE}>:SANITIZED>)
+
+# Criterion aborts under ThreadSanitizer, so there the tests go without it and only drive the command.
+if(THRONG_SANITIZE STREQUAL "thread")
+  set_target_properties(test-process test-support PROPERTIES COMPILE_OPTIONS "")
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+function(add_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;LIBRARIES")
+  foreach(name IN LISTS arg_FILES)
+    add_executable(${folder}-${name} ${folder}/${name}.c)
+    target_link_libraries(${folder}-${name} PRIVATE test-support ${arg_LIBRARIES})
+    # With several jobs, one test's timeout can cancel another's. Leaks and undefined behaviour
+    # would be printed and pass.
+    add_test(NAME ${folder}/${name} COMMAND ${folder}-${name} -j1 --verbose=1)
+    set_tests_properties(${folder}/${name} PROPERTIES
+      TIMEOUT 300
+      FAIL_REGULAR_EXPRESSION "Tested: 0 ;Sanitizer"
+      ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1;TSAN_OPTIONS=halt_on_error=1")
+  endforeach()
+endfunction()
+
+add_tests(command FILES
+  cli csv docs expressions flocking launch loader model output report same_bits space)
+if(NOT THRONG_SANITIZE STREQUAL "thread")
+  add_tests(unit FILES random sum text LIBRARIES Throng::sdk)
+  add_tests(embedded FILES schedule world LIBRARIES libthrong Throng::sdk PkgConfig::XXHASH)
+endif()

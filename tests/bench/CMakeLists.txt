@@ -1,0 +1,13 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# With exactly the flags that its header asks for.
+add_executable(baseline-flocking baselines/flocking.c)
+set_target_properties(baseline-flocking PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-ffast-math" LINK_OPTIONS -ffast-math POSITION_INDEPENDENT_CODE OFF)
+target_link_libraries(baseline-flocking PRIVATE OpenMP::OpenMP_C m)
+
+add_executable(bench bench.c flocking.c iteration.c)
+# Both sides of the iteration benchmark get the best code for this processor.
+set_source_files_properties(iteration.c PROPERTIES COMPILE_OPTIONS -march=native)
+target_link_libraries(bench PRIVATE test-process libthrong throng-base)

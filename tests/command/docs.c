@@ -1,0 +1,55 @@
+/* The manual's examples, taken from its pages and run as written. */
+#include "support/sandbox.h"
+
+#include <unistd.h>
+
+SUITE(docs);
+
+/* The code block of `language` that holds `marker`. */
+static const char *example(const char *page, const char *language, const char *marker) {
+    const char *fence = format("```%s\n", language);
+    for (char *at = read_file(format(SOURCE_DIR "/%s", page)); (at = strstr(at, fence));) {
+        at += strlen(fence);
+        const char *block = format("%.*s", (int)(strstr(at, "```") - at), at);
+        if (strstr(block, marker)) return block;
+    }
+    cr_assert_fail("%s has no %s example with '%s'", page, language, marker);
+    return "";
+}
+
+Test(docs, the_model_and_the_launch_run) {
+    write_file("town.toml", example("docs/models.md", "toml", "[model]"));
+    cr_expect(metric_of(RUN("town.toml"), "alive") == 1000);
+    cr_assert(symlink(CONFIGS "/flocking", "flocking") == 0);
+    write_file("l.ini", example("docs/running.md", "ini", "[run]"));
+    expect_text(RUN("l.ini", "--ticks", "0").out, "\"entities\": 50000");
+}
+
+/* A million birds are too slow under a sanitizer, and a plain plugin could not link its SDK. */
+#ifndef SANITIZED
+
+static outcome_t run_in_checkout(const char *script) {
+    for (const char *const *name = WORDS("configs", "include", "sdk"); *name; name++)
+        cr_assert(symlink(format(SOURCE_DIR "/%s", *name), *name) == 0);
+    cr_assert(symlink(BINARY_DIR, "build") == 0);
+    return expect_done(process_run(WORDS("sh", "-ec", script)));
+}
+
+Test(docs, the_readme_flies_a_million_birds_on_from_a_file) {
+    const outcome_t outcome = run_in_checkout(example("README.md", "sh", "build/bin/throng"));
+    expect_text(outcome.out, "flocking: 1000000 entities at tick 5");
+    expect_text(read_file("out/csv/run.json"),
+                hash_of(RUN(CONFIGS "/flocking.ini", "--ticks", "10")));
+}
+
+Test(docs, the_plugin_builds_and_runs) {
+    write_file("drift.c", example("docs/plugins.md", "c", "drift"));
+    run_in_checkout(example("docs/plugins.md", "sh", "drift.c"));
+    write_file("m.toml", "[model]\nplugins = ['./drift.so']\n[components]\nposition.x = "
+                         "'f64'\nvelocity.x = { type = 'f64', default = 0.5 }\n"
+                         "[[spawn]]\ncomponents = ['position', 'velocity']\ncount = "
+                         "3\n[metrics]\nx = 'mean(position.x)'\n");
+    cr_expect(metric_of(RUN("m.toml"), "x") == 50);
+}
+
+#endif

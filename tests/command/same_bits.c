@@ -1,0 +1,79 @@
+/* The promise: swap anything, get the same bits. Every feature belongs in one of these models. */
+#include "support/sandbox.h"
+
+SUITE(same_bits);
+
+typedef struct setup {
+    const char *executor, *threads, *batch;
+} setup_t;
+
+static outcome_t run(const char *const *model, setup_t setup, const char *vector) {
+    return RUN(model[0], "--param", model[1], "--param", model[2], "--ticks", "4", "--dump",
+               "dump.csv", "--threads", setup.threads, "--set",
+               format("host.executor=%s", setup.executor), "--set",
+               format("executor.%s.batch=%s", setup.executor, setup.batch), "--set", vector);
+}
+
+/* `pinned` was recorded once, so that other compilers and processors are compared too. */
+static void expect_one_result(const char *const *model, const char *pinned) {
+    static const setup_t SETUPS[] = {
+        {"serial", "1", "1"}, {"jobs", "1", "4096"}, {"jobs", "2", "4096"},      {"jobs", "2", "7"},
+        {"jobs", "7", "1"},   {"jobs", "7", "100"},  {"serial", "7", "1000000"},
+    };
+    const outcome_t plain = run(model, (setup_t){"serial", "1", "4096"}, "host.vector=portable");
+    const char *dump = read_file("dump.csv");
+    cr_expect_str_eq(hash_of(plain), pinned);
+    for (const char *const *vector = vector_settings(); *vector; vector++) {
+        for (const setup_t *setup = SETUPS; setup < SETUPS + COUNT(SETUPS); setup++) {
+            const outcome_t other = run(model, *setup, *vector);
+            cr_expect(strcmp(hash_of(other), hash_of(plain)) == 0 &&
+                          strcmp(read_file("dump.csv"), dump) == 0 &&
+                          json_equal(json_object_get(other.json, "metrics"),
+                                     json_object_get(plain.json, "metrics")),
+                      "%s on %s threads, batch %s, %s", setup->executor, setup->threads,
+                      setup->batch, *vector);
+        }
+    }
+}
+
+Test(same_bits, dense_flock) {
+    expect_one_result(WORDS(CONFIGS "/flocking.ini", "birds=20000", "side=400"),
+                      "1bc96760ac3130ee");
+}
+
+Test(same_bits, sparse_flock) {
+    expect_one_result(WORDS(CONFIGS "/flocking.ini", "birds=9000", "side=3000"),
+                      "b2e08c07bb330768");
+}
+
+Test(same_bits, reef) {
+    expect_one_result(WORDS(SOURCE_DIR "/tests/plugins/reef.toml", "fish=4500", "sharks=60"),
+                      "932f6af58fc88e41");
+}
+
+Test(same_bits, another_seed_is_another_world) {
+    const char *first = hash_of(RUN(CONFIGS "/flocking/random.toml", "--seed", "1"));
+    cr_expect_str_eq(hash_of(RUN(CONFIGS "/flocking/random.toml")), first);
+    cr_expect_str_neq(hash_of(RUN(CONFIGS "/flocking/random.toml", "--seed", "2")), first);
+}
+
+Test(same_bits, the_same_failure_is_reported) {
+    write_file("m.toml", "[components.a]\nn = 'i32'\n[[spawn]]\ncomponents = ['a']\ncount = 9000\n"
+                         "set = { a.n = '1 // randint(0, 300) + 1 // (id - 8000)' }\n");
+    const char *first = NULL;
+    for (const char *const *batch = WORDS("1", "13", "4096"); *batch; batch++) {
+        const outcome_t failed =
+            TRY("m.toml", "--threads", "7", "--set", format("executor.jobs.batch=%s", *batch));
+        expect_error(failed, 2, "m.toml:6: entity ", "divided by zero");
+        if (first) cr_expect_str_eq(failed.err, first);
+        first = failed.err;
+    }
+}
+
+Test(same_bits, executors_run_each_job_and_range_once) {
+    for (const char *const *threads = WORDS("1", "2", "7", "16"); *threads; threads++)
+        RUN(CONFIGS "/flocking/random.toml", "--ticks", "3", "--set", "host.services=stress",
+            "--threads", *threads);
+    RUN(CONFIGS "/flocking/random.toml", "--ticks", "1", "--set", "host.services=stress", "--set",
+        "host.executor=serial");
+}

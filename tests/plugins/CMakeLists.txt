@@ -1,0 +1,12 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+throng_add_plugin(probe VECTORISED probe.c)
+throng_add_plugin(reef VECTORISED reef.c)
+throng_add_plugin(stress SOURCES stress.c)
+
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/odd)
+foreach(oddity
+    consumer producer greedy chicken egg future older quitter denormal circular careless hollow)
+  throng_add_plugin(${oddity} SOURCES odd.c)
+  target_compile_definitions(${oddity} PRIVATE ODDITY="${oddity}")
+endforeach()
