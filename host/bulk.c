@@ -71,7 +71,9 @@ void *bulk_resize(bulk_t *bulk, void *block, uint64_t size_bytes) {
     if (size_bytes > bulk->limit_bytes) return NULL;
     /* Unsigned arithmetic wraps, so this is right for a block that shrinks too. */
     const uint64_t growth = size_bytes - (block ? header_of(block)->size_bytes : 0);
-    const bool allowed = (bulk->used_bytes += growth) <= bulk->limit_bytes || (int64_t)growth <= 0;
+    const bool allowed =
+        atomic_fetch_add(&bulk->used_bytes, growth) + growth <= bulk->limit_bytes ||
+        (int64_t)growth <= 0;
     if (size_bytes == 0) {
         if (block) release(block);
         return NULL;

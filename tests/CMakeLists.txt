@@ -16,7 +16,9 @@ add_subdirectory(plugins)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 add_library(test-support STATIC support/sandbox.c)
 target_link_libraries(test-support PUBLIC test-process PkgConfig::CRITERION m)
-target_compile_definitions(test-support PUBLIC $<$<BOOL:${THRONG_SANITIZE}>:SANITIZED>)
+if(THRONG_SANITIZE)
+  target_compile_definitions(test-support PUBLIC SANITIZED)
+endif()
 
 # Criterion aborts under ThreadSanitizer, so there the tests go without it and only drive the command.
 if(THRONG_SANITIZE STREQUAL "thread")

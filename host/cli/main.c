@@ -94,8 +94,8 @@ static bool asks_for(char **arguments, const char *option) {
 }
 
 static int dispatch(char **arguments, throng_error_t *err) {
-    if (asks_for(arguments, "--help") || asks_for(arguments, "-h") ||
-        strcmp(*arguments, "help") == 0)
+    if (strcmp(*arguments, "help") == 0 || asks_for(arguments, "--help") ||
+        asks_for(arguments, "-h"))
         return fputs(USAGE, stdout), EXIT_DONE;
     if (asks_for(arguments, "--version"))
         return printf("throng %s (plugin ABI %u)\n", throng_version(), THRONG_ABI), EXIT_DONE;

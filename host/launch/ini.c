@@ -48,7 +48,7 @@ static throng_status_t note_section(parse_t *parse, char *line) {
         return throng_refuse(parse->err, place, "the section name has %zu bytes; shorten it to %d",
                              length, SECTION_BYTES_MAX);
     THRONG_TRY(launch_add_section(parse->launch, name, place, parse->err));
-    memmove(line + 1, name, length);
+    memmove(line + 1, name, length + 1);
     memcpy(line + 1 + length, "]", 2);
     return THRONG_OK;
 }

@@ -91,8 +91,10 @@ static throng_status_t refuse_need(const plugins_t *plugins, const instance_t *n
 static throng_status_t refuse_cycle(const instance_t *needy, const instance_t *provider,
                                     throng_error_t *err) {
     throng_error_set(err, "'%s'; remove one of these needs", provider->library.info.name);
-    for (const instance_t *link = needy; link; link = link == provider ? NULL : link->wanted_by)
+    for (const instance_t *link = needy;; link = link->wanted_by) {
         throng_error_prefix(err, "'%s' needs ", link->library.info.name);
+        if (link == provider || !link->wanted_by) break;
+    }
     return throng_refuse(err, needy->place, "plugins form a cycle: %s", err->message);
 }
 

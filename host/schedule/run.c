@@ -37,7 +37,8 @@ static void run_job(throng_job_t *job, uint32_t worker) {
                 next = successor;
         }
     }
-    if ((plan->unfinished -= finished) == 0) world->executor->complete(world->executor_self);
+    if (atomic_fetch_sub(&plan->unfinished, finished) == finished)
+        world->executor->complete(world->executor_self);
 }
 
 throng_status_t plan_run(plan_t *plan, throng_error_t *err) {

@@ -14,7 +14,7 @@ static const char DIGITS[] = "0123456789", MARKS[] = ".,";
 static throng_status_t read_bool(const char *text, throng_value_t *out, throng_error_t *err) {
     static const char *const WORDS[] = {"false", "true", "no", "yes", "0", "1", "n", "y", "f", "t"};
     for (size_t i = 0; i < THRONG_COUNT(WORDS); i++)
-        if (throng_name_same(text, WORDS[i])) return out->as.integer = i % 2, THRONG_OK;
+        if (throng_name_same(text, WORDS[i])) return out->as.integer = i % 2 == 1, THRONG_OK;
     return throng_fail(err, THRONG_E_INPUT, "'%.80s' is not a truth value; write true or false",
                        text);
 }

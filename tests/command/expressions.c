@@ -143,7 +143,7 @@ Test(expressions, mistakes_are_refused_before_the_run) {
 
 Test(expressions, faults_fail_the_run) {
     expect_error(evaluate("sum(1 // (a.n % 300 - 299))"), 1,
-                 "m.toml:5: tick 2: entity 300:  ", "divided by zero");
+                 "m.toml:5: tick 2: entity 300: ", "divided by zero");
     expect_error(evaluate("9223372036854775807 + tick"), 1,
                  "m.toml:5: ", "too large for an integer");
     expect_error(evaluate("abs(-9223372036854775807 - 1)"), 1,

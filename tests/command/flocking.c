@@ -19,7 +19,7 @@ static void fly(const double *all, size_t birds, const double *bird, double *aft
         for (int i = 0; i < 2; i++)
             pull[i] += 0.03 * d[i] - (distance < 1 ? 0.015 * d[i] : 0) + 0.05 * other[VX + i];
     }
-    for (int i = 0; i < 2; i++) after[VX + i] = bird[VX + i] + (seen ? pull[i] / seen : 0);
+    for (int i = 0; i < 2; i++) after[VX + i] = bird[VX + i] + (seen > 0 ? pull[i] / seen : 0);
     const double speed = hypot(after[VX], after[VX + 1]);
     for (int i = 0; i < 2; i++)
         after[X + i] = fmod(bird[X + i] + (after[VX + i] /= speed) + 60, 60);

@@ -19,7 +19,9 @@ static void write_model(const char *size, const char *edges) {
                "dy = 'f64', dz = 'f64' }\n"
                "width = { lanes = 'f64' }\n[spaces.room]\nkind = 'continuous'\nsize = [%s]\n%s\n"
                "[[spawn]]\ncomponents = ['position', 'beacon', 'probe', 'width']\nfrom = "
-               "'agents.csv'\n",
+               "'agents.csv'\n"
+               "set = { probe = { seen = 0, ids = 0, squares = 0, trail = 0, dx = 0, dy = 0, dz = "
+               "0 }, width.lanes = 0 }\n",
                size, edges));
 }
 

@@ -8,8 +8,8 @@ TestSuite(random, .timeout = 60);
 
 Test(random, known_values) {
     throng_random_t splitmix = {0}; /* the generator's published sequence from 0 */
-    cr_expect(throng_random_bits(&splitmix) == 0xe220a8397b1dcdaf &&
-              throng_random_bits(&splitmix) == 0x6e789e6aa1b965f4);
+    cr_expect(throng_random_bits(&splitmix) == 0xe220a8397b1dcdaf);
+    cr_expect(throng_random_bits(&splitmix) == 0x6e789e6aa1b965f4);
     throng_random_t keyed = throng_random_for(throng_key(1, "system", "fly"), 7);
     cr_expect(throng_random_bits(&keyed) == 0xf7f2263b2fe1835d);
 }

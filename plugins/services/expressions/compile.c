@@ -139,7 +139,7 @@ static throng_status_t compile_variable(scope_t *scope, const tree_t *tree, oper
     const throng_variable_info_t *variable =
         scope->world->find_variable(scope->world, tree->name, scope->err);
     instruction_t load = {.op = op_load};
-    if (!variable) return spot_mark(tree->spot, THRONG_E_INPUT, scope->err), THRONG_E_INPUT;
+    if (!variable) return spot_mark(tree->spot, scope->err), THRONG_E_INPUT;
     THRONG_TRY(need_entity(scope, tree));
     THRONG_TRY(throng_at(tree->spot.node->place,
                          use_column(scope, variable, THRONG_READ, &load.index), scope->err));
@@ -257,7 +257,7 @@ static throng_status_t compile_has(scope_t *scope, const tree_t *tree, operand_t
     const tree_t *name = tree->operands[0];
     const throng_component_info_t *component =
         scope->world->find_component(scope->world, name->name, scope->err);
-    if (!component) return spot_mark(name->spot, THRONG_E_INPUT, scope->err), THRONG_E_INPUT;
+    if (!component) return spot_mark(name->spot, scope->err), THRONG_E_INPUT;
     return push(scope, tree, (instruction_t){op_has, .index = component->id}, THRONG_BOOL, out);
 }
 

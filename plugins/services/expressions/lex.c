@@ -9,7 +9,7 @@ enum { EXCERPT_BEFORE = 60, EXCERPT_BYTES = 100, DIGITS_MAX = 400 };
 
 static bool continues_character(char c) { return ((unsigned char)c & 0xc0) == 0x80; }
 
-throng_status_t spot_mark(spot_t spot, throng_status_t status, throng_error_t *err) {
+void spot_mark(spot_t spot, throng_error_t *err) {
     if (!err->located && spot.node->kind == THRONG_NODE_VALUE &&
         spot.node->value.type == THRONG_STR) {
         const char *source = spot.node->value.as.text.data, *at = source + spot.offset, *first = at;
@@ -24,7 +24,7 @@ throng_status_t spot_mark(spot_t spot, throng_status_t status, throng_error_t *e
                          "");
         err->entity = entity;
     }
-    return throng_at(spot.node->place, status, err);
+    throng_error_locate(err, spot.node->place);
 }
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }

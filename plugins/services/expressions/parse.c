@@ -97,12 +97,14 @@ static throng_status_t parse_prefix(parser_t *parser, const tree_t **out) {
         THRONG_TRY(parse_from(parser, WHERE, out));
         return close_bracket(parser);
     }
-    const int kind = parser->lexer.token.kind;
+    const unsigned kind = parser->lexer.token.kind;
     const int power = at_symbol(parser, "not")                           ? NOT
                       : at_symbol(parser, "-") || at_symbol(parser, "+") ? NEGATE
                                                                          : NO_POWER;
     if (!power && kind != TOKEN_VALUE && kind != TOKEN_NAME)
-        return expected(parser, "a number, a name or '('");
+        return refuse_at(parser->err, parser->lexer.token.spot, "%s; write a number, a name or '('",
+                         kind == TOKEN_END ? "the expression ends too soon"
+                                           : "a value belongs here");
     tree_t *tree;
     THRONG_TRY(take(parser, &tree));
     *out = tree;

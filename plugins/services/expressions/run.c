@@ -38,7 +38,8 @@ static throng_status_t run_code(const code_t *code, const throng_batch_t *batch,
     if (frame->status == THRONG_OK) return THRONG_OK;
     if (err->entity != THRONG_NONE) throng_error_prefix(err, "entity %" PRIu64 ": ", err->entity);
     if (code->tick) throng_error_prefix(err, "tick %" PRIu64 ": ", code->tick);
-    return spot_mark(frame->fault, frame->status, err);
+    spot_mark(frame->fault, err);
+    return frame->status;
 }
 
 /* One thread's part of an aggregate. Every way of combining these is exact. */
@@ -104,12 +105,12 @@ static throng_status_t conclude(aggregate_t *aggregate, partial_t *partials, uin
         value->as.real = all->count ? all->extreme : NAN;
     else if (value->type == THRONG_F64)
         value->as.real = throng_sum_mean(&all->sum, aggregate->kind == MEAN ? all->count : 1);
-    else if (!throng_sum_integer(&all->sum, &value->as.integer))
-        return spot_mark(
-            aggregate->spot,
-            throng_fail(err, THRONG_E_RUN,
-                        "the sum is too large for an integer; sum floats, as in sum(1.0 * x)"),
-            err);
+    else if (!throng_sum_integer(&all->sum, &value->as.integer)) {
+        throng_error_set(err,
+                         "the sum is too large for an integer; sum floats, as in sum(1.0 * x)");
+        spot_mark(aggregate->spot, err);
+        return THRONG_E_RUN;
+    }
     return THRONG_OK;
 }
 

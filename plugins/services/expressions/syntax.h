@@ -14,11 +14,11 @@ typedef struct spot {
     uint32_t offset;
 } spot_t;
 
-/* Adds the file, the line and an excerpt with a caret to `err`, and returns `status`. */
-throng_status_t spot_mark(spot_t spot, throng_status_t status, throng_error_t *err);
+/* Adds the file, the line and an excerpt with a caret to `err`. */
+void spot_mark(spot_t spot, throng_error_t *err);
 
 #define refuse_at(err, spot, ...)                                                                  \
-    (throng_error_set(err, __VA_ARGS__), spot_mark(spot, THRONG_E_INPUT, err), THRONG_E_INPUT)
+    (throng_error_set(err, __VA_ARGS__), spot_mark(spot, err), THRONG_E_INPUT)
 
 typedef struct token {
     enum {

@@ -1,5 +1,6 @@
 #include "header.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct naming {
@@ -76,42 +77,22 @@ static throng_status_t bind_cell(header_t *header, const naming_t *naming, const
 }
 
 /* A stray column is harmless, unless it looks like a misspelling of a variable that got none. */
-static throng_status_t check_stray(const header_t *header, const naming_t *naming, const char *name,
-                                   throng_place_t place, throng_error_t *err) {
+static throng_status_t note_stray(header_t *header, const naming_t *naming, const char *name,
+                                  throng_error_t *err) {
     throng_hint_t hint = {.wrong = name};
     const throng_variable_info_t *variable;
-    for (uint32_t i = 0; (variable = naming->world->variable(naming->world, i)); i++)
-        if (in_block(naming, variable) && !find_field(header, variable))
-            throng_hint_offer(&hint, strpbrk(name, "._ ") &&
-                                             strlen(name) > strlen(variable->short_name) + 2
-                                         ? variable->name
-                                         : variable->short_name);
+    for (uint32_t i = 0; (variable = naming->world->variable(naming->world, i)); i++) {
+        if (!in_block(naming, variable) || find_field(header, variable)) continue;
+        throng_hint_offer(&hint, variable->short_name);
+        throng_hint_offer(&hint, variable->name);
+    }
     if (hint.nearest)
         return throng_fail(err, THRONG_E_INPUT,
                            "unknown column '%.200s'; %s To skip it, add columns = { \"%.200s\" = "
                            "\"\" } to the block",
                            name, throng_hint_text(&hint, ""), name);
-    throng_warn(
-        naming->block->model->host, place,
-        "column '%.200s' matches no variable and is skipped; to read it, map it with 'columns'",
-        name);
-    return THRONG_OK;
-}
-
-static void warn_of_unfilled(const header_t *header, const naming_t *naming, throng_place_t place) {
-    const throng_variable_info_t *variable;
-    for (uint32_t i = 0; (variable = naming->world->variable(naming->world, i)); i++) {
-        const throng_access_t *set = naming->block->columns;
-        while (set->variable &&
-               (strcmp(set->variable, variable->name) != 0 || !(set->flags & THRONG_WRITE)))
-            set++;
-        if (in_block(naming, variable) && !variable->has_default && !set->variable &&
-            !find_field(header, variable))
-            throng_warn(naming->block->model->host, place,
-                        "no column gives %s, so it starts as zero or empty; add one, map one with "
-                        "'columns', or give it a default",
-                        variable->name);
-    }
+    const char *copy = throng_arena_string(&naming->block->model->arena, name);
+    return copy && THRONG_PUSH(&header->strays, copy) ? THRONG_OK : throng_no_memory(err);
 }
 
 static throng_status_t check_renamed(const naming_t *naming, const throng_csv_t *csv,
@@ -134,7 +115,7 @@ static throng_status_t bind(header_t *header, naming_t *naming, const throng_csv
         THRONG_TRY(bind_cell(header, naming, csv->cells.items[i].text, i, err));
     THRONG_EACH(cell, &csv->cells) {
         if (cell->size_bytes && !is_known(naming, cell->text))
-            THRONG_TRY(check_stray(header, naming, cell->text, csv->place, err));
+            THRONG_TRY(note_stray(header, naming, cell->text, err));
     }
     if (header->components_cell != NO_CELL) return THRONG_OK;
     if (!naming->block->components)
@@ -147,7 +128,7 @@ static throng_status_t bind(header_t *header, naming_t *naming, const throng_csv
                                "these entities have no %s; add its component to the spawn block",
                                field->variable->name);
     }
-    warn_of_unfilled(header, naming, csv->place);
+
     return THRONG_OK;
 }
 
@@ -160,6 +141,7 @@ throng_status_t header_read(header_t *header, const block_t *block, throng_csv_t
     THRONG_TRY(throng_node_expect(naming.renamed, THRONG_NODE_TABLE, err));
     THRONG_TRY(throng_node_choice(decimal, THRONG_NAMES(".", ","), "decimal mark", &mark, err));
     THRONG_TRY(throng_csv_init(csv, path, is_known, &naming, err));
+    header->place = csv->place;
     if (decimal) csv->decimal = ".,"[mark];
     if (csv->cells.count) return throng_at(csv->place, bind(header, &naming, csv, err), err);
     const throng_place_t top = {path, 1};
@@ -167,4 +149,36 @@ throng_status_t header_read(header_t *header, const block_t *block, throng_csv_t
         err, top,
         "no line names a variable of these entities; start the file with a header such as "
         "position.x,position.y, or map its names with 'columns'");
+}
+
+static bool is_set(const block_t *block, const throng_variable_info_t *variable) {
+    for (const throng_access_t *column = block->columns; column->variable; column++)
+        if (column->flags & THRONG_WRITE && strcmp(column->variable, variable->name) == 0)
+            return true;
+    return false;
+}
+
+void header_warn(const header_t *header, const block_t *block) {
+    const throng_host_t *host = block->model->host;
+    const naming_t naming = {.block = block, .world = host->world};
+    THRONG_EACH(name, &header->strays) {
+        throng_warn(
+            host, header->place,
+            "column '%.200s' matches no variable and is skipped; to read it, map it with 'columns'",
+            *name);
+    }
+    if (header->components_cell != NO_CELL) return;
+    const throng_variable_info_t *variable;
+    for (uint32_t i = 0; (variable = host->world->variable(host->world, i)); i++)
+        if (in_block(&naming, variable) && !variable->has_default && !is_set(block, variable) &&
+            !find_field(header, variable))
+            throng_warn(host, header->place,
+                        "no column gives %s, so it starts as zero or empty; add one, map one with "
+                        "'columns', or give it a default",
+                        variable->name);
+}
+
+void header_fini(header_t *header) {
+    free(header->fields.items);
+    free(header->strays.items);
 }

@@ -16,11 +16,19 @@ typedef struct field {
 
 typedef struct header {
     uint32_t id_cell, components_cell;
-    THRONG_LIST(field_t) fields; /* the caller frees these, whatever the result */
+    THRONG_LIST(field_t) fields;
+    THRONG_LIST(const char *) strays; /* the names of columns that mean nothing */
+    throng_place_t place;
 } header_t;
 
-/* Opens the file, and leaves `csv` just before its first row. */
+/* Opens the file, and leaves `csv` just before its first row. `header_fini` is safe afterwards,
+ * whatever the result. */
 throng_status_t header_read(header_t *header, const block_t *block, throng_csv_t *csv,
                             const char *path, throng_error_t *err);
+
+/* Warns of columns and variables that found no partner. It can wait until the rows have loaded, so
+ * that an error comes alone. */
+void header_warn(const header_t *header, const block_t *block);
+void header_fini(header_t *header);
 
 #endif

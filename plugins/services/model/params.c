@@ -93,7 +93,7 @@ static throng_value_t parse_value(const char *string, throng_type_t type) {
     }
     for (size_t i = 0; type == THRONG_BOOL && i < THRONG_COUNT(TRUTHS); i++)
         if (throng_name_same(string, TRUTHS[i]))
-            return (throng_value_t){THRONG_BOOL, .as.integer = i % 2};
+            return (throng_value_t){THRONG_BOOL, .as.integer = i % 2 == 1};
     return (throng_value_t){THRONG_STR, .as.text = {string, strlen(string)}};
 }
 

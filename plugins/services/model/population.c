@@ -1,7 +1,6 @@
 /* Spawns the rows of a CSV file. They stream through in chunks, so the file is never in memory. */
 #include "header.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/value.h>
 
@@ -193,8 +192,9 @@ static throng_status_t read_all(population_t *people, const char *path, throng_e
 throng_status_t population_spawn(const block_t *block, const char *path, throng_error_t *err) {
     population_t people = {.block = block};
     const throng_status_t status = read_all(&people, path, err);
+    if (status == THRONG_OK) header_warn(&people.header, block);
     throng_csv_fini(&people.csv);
-    free(people.header.fields.items);
+    header_fini(&people.header);
     throng_arena_fini(&people.arena);
     throng_arena_fini(&people.components_arena);
     throng_arena_fini(&people.text_arena);

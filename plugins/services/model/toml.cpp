@@ -47,9 +47,12 @@ void check_key_parts(std::string_view text) {
     }
 }
 
-struct Converter {
+class Converter {
     throng_arena_t *arena;
     const char *path;
+
+  public:
+    Converter(throng_arena_t *into, const char *file) : arena(into), path(file) {}
 
     template <typename Pointer> static Pointer stored(Pointer pointer) {
         if (!pointer) throw std::bad_alloc();

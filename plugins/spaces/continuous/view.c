@@ -18,7 +18,7 @@ static void lay_out_cells(view_t *view, double radius) {
     const double cells_max =
         table->dimensions == 2 ? 0x1p31 : 0x1p21; /* so that a key fits 63 bits */
     view->axes[2] = (axis_t){.cells = 1};
-    for (uint32_t i = 0; i < table->dimensions; i++) {
+    for (uint32_t i = 0; i < (table->dimensions == 2 ? 2 : 3); i++) {
         const double size = table->size[i];
         const double cells =
             radius > 0 ? fmax(1, fmin(floor(size / radius * CELLS_PER_RADIUS[i]), cells_max))

@@ -13,6 +13,8 @@
 #include <throng/sdk/lanes.h>
 #include <throng/space.h>
 
+/* Everything is inlined, so this lives in registers and its padding costs nothing. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 typedef struct throng_other {
     throng_mask_t seen;        /* the lanes whose neighbour this is */
     throng_lanes_t dx, dy, dz; /* from each lane to it, the short way round; dz is 0 in a plane */
@@ -20,7 +22,7 @@ typedef struct throng_other {
     throng_entity_t id;
     size_t row; /* in the view's columns */
 
-    /* The walk. Everything is inlined, so this lives in registers. */
+    /* The walk. */
     const throng_near_t *near;
     throng_lanes_t x, y, z, radius2;
     throng_ids_t ids;
