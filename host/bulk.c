@@ -10,6 +10,8 @@
  * cache set. Each starts a different number of STAGGER_BYTES in. */
 enum { LINE_BYTES = 64, STAGGER_BYTES = 4096 + 5 * LINE_BYTES, STAGGERS = 13 };
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define MAPPED_FROM_BYTES UINT64_MAX /* the sanitizers guard only what malloc gives */
 #else
@@ -30,6 +32,15 @@ static void *label(void *start, size_t lead_bytes, uint64_t size_bytes) {
     return block;
 }
 
+/* Only whole, aligned stretches get huge pages, and the kernel aligns a mapping whose length is a
+ * multiple of them. Under two huge pages the rounding would cost more memory than it is worth. */
+static size_t mapping_bytes(size_t lead_bytes, uint64_t size_bytes) {
+    const size_t wanted = lead_bytes + size_bytes;
+    return wanted < 2 * HUGE_PAGE_BYTES
+               ? wanted
+               : (wanted + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+}
+
 static void *allocate(bulk_t *bulk, uint64_t size_bytes) {
     void *start;
     if (size_bytes < MAPPED_FROM_BYTES)
@@ -37,17 +48,18 @@ static void *allocate(bulk_t *bulk, uint64_t size_bytes) {
                    ? NULL
                    : label(start, 0, size_bytes);
     const size_t lead = sizeof(header_t) + (size_t)(bulk->mappings++ % STAGGERS) * STAGGER_BYTES;
-    start =
-        mmap(NULL, lead + size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    start = mmap(NULL, mapping_bytes(lead, size_bytes), PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
-    madvise(start, lead + size_bytes, MADV_HUGEPAGE);
+    madvise(start, mapping_bytes(lead, size_bytes), MADV_HUGEPAGE);
     return label(start, lead, size_bytes);
 }
 
 static void release(void *block) {
     const header_t header = *header_of(block);
     if (header.lead_bytes)
-        munmap((char *)block - header.lead_bytes, header.lead_bytes + header.size_bytes);
+        munmap((char *)block - header.lead_bytes,
+               mapping_bytes(header.lead_bytes, header.size_bytes));
     else
         free(header_of(block));
 }
@@ -56,8 +68,9 @@ static void release(void *block) {
 static void *reallocate(bulk_t *bulk, void *block, uint64_t size_bytes) {
     const header_t old = *header_of(block);
     if (old.lead_bytes) {
-        void *start = mremap((char *)block - old.lead_bytes, old.lead_bytes + old.size_bytes,
-                             old.lead_bytes + size_bytes, MREMAP_MAYMOVE);
+        void *start =
+            mremap((char *)block - old.lead_bytes, mapping_bytes(old.lead_bytes, old.size_bytes),
+                   mapping_bytes(old.lead_bytes, size_bytes), MREMAP_MAYMOVE);
         return start == MAP_FAILED ? NULL : label(start, old.lead_bytes, size_bytes);
     }
     void *moved = allocate(bulk, size_bytes);

@@ -7,7 +7,7 @@
 #include <throng/sdk/plugin.h>
 #include <time.h>
 
-enum { X, Y, VX, VY, ARRAYS, UPDATES_A_ROUND = 200000000 };
+enum { X, Y, VX, VY, ARRAYS, UPDATES_A_TURN = 40000000, TURNS = 10, HUGE_PAGE_BYTES = 2 << 20 };
 static const double DT = 0.25, SPEED = 2;
 
 static double seconds(void) {
@@ -86,8 +86,8 @@ static throng_status_t compare(const throng_world_t *world, double *plain_x, thr
 
 static void race(size_t count, const char *what) {
     /* The plain arrays get what Throng's have: huge pages, and starts that share no cache set. */
-    const size_t stride = count + 1064, size = ARRAYS * stride * sizeof(double),
-                 ticks = UPDATES_A_ROUND / count;
+    const size_t stride = count + 1064, ticks = UPDATES_A_TURN / count;
+    const size_t size = (ARRAYS * stride * sizeof(double) / HUGE_PAGE_BYTES + 1) * HUGE_PAGE_BYTES;
     double *plain = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
            ratios[ROUNDS];
     throng_t *throng = throng_create();
@@ -98,13 +98,18 @@ static void race(size_t count, const char *what) {
     insist(build(throng, count, &err) == THRONG_OK, err.message);
 
     for (int round = 0; round < ROUNDS; round++) {
-        const double began = seconds();
-        for (size_t tick = 0; tick < ticks; tick++)
-            advance(plain, plain + Y * stride, plain + VX * stride, plain + VY * stride, count);
-        const double between = seconds();
-        for (size_t tick = 0; tick < ticks; tick++)
-            insist(throng_step(throng, &err) == THRONG_OK, err.message);
-        ratios[round] = (seconds() - between) / (between - began);
+        double theirs = 0, ours = 0;
+        for (int turn = 0; turn < TURNS; turn++) {
+            const double began = seconds();
+            for (size_t tick = 0; tick < ticks; tick++)
+                advance(plain, plain + Y * stride, plain + VX * stride, plain + VY * stride, count);
+            const double between = seconds();
+            for (size_t tick = 0; tick < ticks; tick++)
+                insist(throng_step(throng, &err) == THRONG_OK, err.message);
+            ours += seconds() - between;
+            theirs += between - began;
+        }
+        ratios[round] = ours / theirs;
     }
     insist(compare(throng_host(throng)->world, plain, &err) == THRONG_OK, err.message);
     report(what, ratios, AT_MOST, 1.15);
