@@ -19,6 +19,7 @@ throng_t *throng_create(void) {
     throng->plugins =
         (plugins_t){.launch = &throng->launch, .pattern = &throng->embedder, .forget = forget};
     throng->world.clock.struct_size = sizeof throng->world.clock;
+    throng->world.bulk = &throng->bulk;
     throng->schedules.world = &throng->world;
     return throng;
 }
@@ -69,7 +70,7 @@ static throng_status_t notify(throng_t *throng, size_t hook_offset, throng_error
         hook_fn hook;
         memcpy(&hook, (const char *)&instance->library.plugin + hook_offset, sizeof hook);
         if (!hook) continue;
-        throng_error_set(err, "it failed without a message");
+        throng_error_clear(err);
         const throng_status_t status = hook(instance->self, err);
         if (status == THRONG_OK) continue;
         throng_error_prefix(err, "plugin '%s': ", instance->library.info.name);

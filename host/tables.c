@@ -84,6 +84,16 @@ static throng_status_t add_variable(const throng_world_t *table, throng_componen
     return schema_add_variable(schema_of(table), component, name, type, initial, err);
 }
 
+static throng_status_t add_global(const throng_world_t *table, const char *name,
+                                  const throng_value_t *initial, throng_error_t *err) {
+    return schema_add_global(schema_of(table), name, initial, err);
+}
+
+static throng_status_t add_prefab(const throng_world_t *table, const char *name,
+                                  const char *const *components, throng_error_t *err) {
+    return schema_add_prefab(schema_of(table), name, components, err);
+}
+
 static throng_status_t add_constraint(const throng_world_t *table, const throng_constraint_t *added,
                                       throng_error_t *err) {
     return world_add_constraint(world_of(table), owner(table), added, err);
@@ -113,6 +123,10 @@ static const throng_variable_info_t *variable(const throng_world_t *table, uint3
     return ITEM(schema_of(table)->variables, index);
 }
 
+static const throng_global_t *global(const throng_world_t *table, uint32_t index) {
+    return ITEM(schema_of(table)->globals, index);
+}
+
 static const throng_space_t *space(const throng_world_t *table, uint32_t index) {
     const world_t *world = world_of(table);
     return index < world->spaces.count ? world->spaces.items[index].table : NULL;
@@ -131,6 +145,20 @@ static const throng_component_info_t *find_component(const throng_world_t *table
 static const throng_variable_info_t *find_variable(const throng_world_t *table, const char *name,
                                                    throng_error_t *err) {
     return schema_find_variable(schema_of(table), name, err);
+}
+
+static const throng_global_t *find_global(const throng_world_t *table, const char *name,
+                                          throng_error_t *err) {
+    return schema_find_global(schema_of(table), name, err);
+}
+
+static const throng_prefab_info_t *find_prefab(const throng_world_t *table, const char *name,
+                                               throng_error_t *err) {
+    return schema_find_prefab(schema_of(table), name, err);
+}
+
+static void stop(const throng_world_t *table) {
+    world_of(table)->clock.last_tick = table->clock->tick;
 }
 
 static throng_status_t spawn(const throng_world_t *table, const throng_spawn_t *spawned,
@@ -170,16 +198,22 @@ void tables_init(instance_t *instance, throng_t *throng) {
         .add_parameter = add_parameter,
         .add_component = add_component,
         .add_variable = add_variable,
+        .add_global = add_global,
+        .add_prefab = add_prefab,
         .add_constraint = add_constraint,
         .add_space = add_space,
         .add_system = add_system,
         .parameter = parameter,
         .component = component,
         .variable = variable,
+        .global = global,
         .space = space,
         .find_parameter = find_parameter,
         .find_component = find_component,
         .find_variable = find_variable,
+        .find_global = find_global,
+        .find_prefab = find_prefab,
+        .stop = stop,
         .spawn = spawn,
         .entity_count = entity_count,
         .hash = hash,
@@ -187,6 +221,7 @@ void tables_init(instance_t *instance, throng_t *throng) {
         .query_destroy = query_destroy,
         .query_count = query_count,
         .query_scan = query_scan,
+        .query_ids = query_ids,
         .query_visit = query_visit,
         .query_arrange = query_arrange,
     };

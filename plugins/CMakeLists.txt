@@ -16,7 +16,7 @@ bundle(executors/jobs SOURCES pool.c loop.c LIBRARIES Threads::Threads)
 bundle(executors/serial SOURCES serial.c)
 bundle(models/flocking VECTORISED flocking.c)
 bundle(schedulers/inferred SOURCES inferred.c)
-bundle(services/expressions SOURCES compile.c lex.c ops.c parse.c plugin.c run.c)
+bundle(services/expressions SOURCES calls.c compile.c lex.c names.c ops.c parse.c plugin.c run.c)
 bundle(services/model
   SOURCES declare.c documents.c header.c params.c plugin.c population.c spawn.c toml.cpp
   LIBRARIES PkgConfig::TOML)
@@ -24,4 +24,4 @@ bundle(services/recorder
   SOURCES dump.c map.c plot.c plugin.c report.c summary.c
   LIBRARIES PkgConfig::JANSSON PkgConfig::XXHASH)
 bundle(spaces/continuous SOURCES candidates.c index.c plugin.c view.c)
-bundle(storage/columnar SOURCES arrange.c plugin.c selection.c table.c text.c)
+bundle(storage/columnar SOURCES arrange.c directory.c entity.c plugin.c selection.c table.c text.c)

@@ -124,7 +124,7 @@ static throng_status_t start(plugins_t *plugins, instance_t *instance, throng_er
     const throng_plugin_t *plugin = &instance->library.plugin;
     for (const throng_need_t *need = plugin->needs; need && need->id; need++)
         THRONG_TRY(meet_need(plugins, instance, need, err));
-    throng_error_set(err, "it refused to start");
+    throng_error_clear(err);
     if (plugin->start) THRONG_TRY(plugin->start(&instance->host, &instance->self, err));
     return THRONG_PUSH(&plugins->started, instance) ? THRONG_OK : throng_no_memory(err);
 }

@@ -1,8 +1,10 @@
 /* Describes a plan in words, for `throng check`. */
 #include "schedule/schedules.h"
 
-static const char *variable_name(const plan_t *plan, throng_variable_t variable) {
-    return plan->world->schema.variables.items[variable]->name;
+static const char *variable_name(const plan_t *plan, uint32_t id) {
+    const schema_t *schema = &plan->world->schema;
+    return id >= FIRST_GLOBAL ? schema->globals.items[id - FIRST_GLOBAL]->name
+                              : schema->variables.items[id]->name;
 }
 
 /* Lists the variables of `set` that are not in `except`, which may be null. */
@@ -18,32 +20,51 @@ static void list_variables(const plan_t *plan, const char *heading, const ids_t 
 }
 
 static void explain_edge(const plan_t *plan, const node_t *node, uint32_t earlier, FILE *out) {
-    const system_t *other = plan->nodes[earlier].system;
-    throng_variable_t variable;
-    fprintf(out, "       after %s: ", other->declared.name);
+    const node_t *other = &plan->nodes[earlier];
+    uint32_t over;
+    fprintf(out, "       after %s: ", node_name(other));
     if (throng_sorted_has(node->declared_after.items, node->declared_after.count, earlier))
         fputs("declared\n", out);
-    else if (systems_conflict(other, node->system, &variable))
-        fprintf(out, "they conflict over %s\n", variable_name(plan, variable));
+    else if (node_is_barrier(other) || node_is_barrier(node))
+        fprintf(out, "%s runs alone\n", node_name(node_is_barrier(other) ? other : node));
+    else if (systems_conflict(other->system, node->system, &over))
+        fprintf(out, "they conflict over %s\n", variable_name(plan, over));
     else
         fputs("the scheduler's choice\n", out);
+}
+
+static throng_status_t explain_system(const plan_t *plan, system_t *system, FILE *out,
+                                      throng_error_t *err) {
+    static const char *const KINDS[] = {[THRONG_PARALLEL] = "",
+                                        [THRONG_ONCE] = ", once",
+                                        [THRONG_EXCLUSIVE] = ", exclusive",
+                                        [THRONG_EXCLUSIVE_BY_ID] = ", exclusive, by id",
+                                        [THRONG_EXCLUSIVE_SHUFFLED] = ", exclusive, shuffled"};
+    const throng_system_t *declared = &system->declared;
+    uint32_t count;
+    THRONG_TRY(query_count(&system->query, &count, err));
+    fputs(KINDS[declared->kind], out);
+    if (declared->kind != THRONG_ONCE && declared->kind != THRONG_EXCLUSIVE)
+        fprintf(out, ", for %u %s", count, count == 1 ? "entity" : "entities");
+    fprintf(out, "%s\n", declared->flags & THRONG_MAIN_THREAD ? ", on the main thread" : "");
+    list_variables(plan, "       writes ", &system->writes, NULL, out);
+    list_variables(plan, "       reads ", &system->reads, &system->writes, out);
+    for (const reach_t *reach = system->reaches; reach < system->reaches + system->reach_count;
+         reach++)
+        fprintf(out, "       reaches %g in %s\n", reach->declared.radius, reach->space->name);
+    list_variables(plan, "       sees, as they were when it began: ", &system->far_reads, NULL,
+                   out);
+    if (system_defers(system)) fputs("       issues commands, which apply at the next sync\n", out);
+    return THRONG_OK;
 }
 
 throng_status_t plan_explain(const plan_t *plan, FILE *out, throng_error_t *err) {
     fprintf(out, "schedule %s%s\n", plan->planner.schedule, plan->node_count ? "" : ": no systems");
     for (uint32_t i = 0; i < plan->node_count; i++) {
         const node_t *node = &plan->nodes[i];
-        system_t *system = node->system;
-        uint32_t count;
-        THRONG_TRY(query_count(&system->query, &count, err));
-        fprintf(out, "%3u. %s, for %u %s\n", i + 1, system->declared.name, count,
-                count == 1 ? "entity" : "entities");
-        list_variables(plan, "       writes ", &system->writes, NULL, out);
-        list_variables(plan, "       reads ", &system->reads, &system->writes, out);
-        for (const reach_t *reach = system->reaches; reach < system->reaches + system->reach_count;
-             reach++)
-            fprintf(out, "       reaches %g in %s\n", reach->declared.radius, reach->space->name);
-        list_variables(plan, "       reads others' ", &system->far_reads, NULL, out);
+        fprintf(out, "%3u. %s%s", i + 1, node_name(node), node->system ? "" : "\n");
+        if (!node->system) continue;
+        THRONG_TRY(explain_system(plan, node->system, out, err));
         THRONG_EACH(earlier, &node->predecessors) explain_edge(plan, node, *earlier, out);
     }
     return THRONG_OK;

@@ -1,5 +1,7 @@
 /* The canonical order: again and again, the earliest-declared system whose predecessors are placed.
- */
+ *
+ * Syncs follow from that order alone. One comes before an exclusive system, before a system that is
+ * declared to run after an issuer of commands, and at the end, unless it has nothing to apply. */
 #include "schedule/plan.h"
 
 #include <stdlib.h>
@@ -19,6 +21,9 @@ typedef struct graph {
     uint32_t count;
     throng_map_t by_name;
     const throng_map_t *all;
+    plan_t *plan;
+    uint32_t last_sync; /* its position, or 0 */
+    bool pending;       /* some system since then defers commands */
 } graph_t;
 
 static throng_status_t refuse_edge(const graph_t *graph, const system_t *system, const char *word,
@@ -77,15 +82,32 @@ static throng_status_t refuse_cycle(const graph_t *graph, throng_error_t *err) {
                          "systems form a cycle: %.1500s; remove one of these edges", err->message);
 }
 
-static throng_status_t place_all(graph_t *graph, node_t *nodes, throng_error_t *err) {
+static void place_sync(graph_t *graph) {
+    if (!graph->pending) return;
+    graph->last_sync = graph->plan->node_count++;
+    graph->pending = false;
+}
+
+static bool needs_sync(const graph_t *graph, const vertex_t *vertex) {
+    THRONG_EACH(id, &vertex->predecessors) {
+        const vertex_t *earlier = &graph->vertices[*id];
+        if (system_defers(earlier->system) && earlier->position >= graph->last_sync) return true;
+    }
+    return system_is_exclusive(vertex->system);
+}
+
+static throng_status_t place_all(graph_t *graph, throng_error_t *err) {
+    node_t *nodes = graph->plan->nodes;
     uint32_t next = 0; /* no earlier vertex is ready */
-    for (uint32_t position = 0; position < graph->count; position++) {
+    for (uint32_t placed = 0; placed < graph->count; placed++) {
         while (next < graph->count &&
                (graph->vertices[next].waiting || graph->vertices[next].position != UNPLACED))
             next++;
         if (next == graph->count) return refuse_cycle(graph, err);
         vertex_t *vertex = &graph->vertices[next];
-        vertex->position = position;
+        if (needs_sync(graph, vertex)) place_sync(graph);
+        graph->pending |= system_defers(vertex->system);
+        const uint32_t position = vertex->position = graph->plan->node_count++;
         nodes[position].system = vertex->system;
         THRONG_EACH(id, &vertex->predecessors) {
             if (!ids_add(&nodes[position].declared_after, graph->vertices[*id].position))
@@ -95,11 +117,11 @@ static throng_status_t place_all(graph_t *graph, node_t *nodes, throng_error_t *
             if (--graph->vertices[*id].waiting == 0) next = throng_min_u32(next, *id);
         }
     }
+    place_sync(graph);
     return THRONG_OK;
 }
 
-static throng_status_t order(graph_t *graph, system_t *const *systems, node_t *nodes,
-                             throng_error_t *err) {
+static throng_status_t order(graph_t *graph, system_t *const *systems, throng_error_t *err) {
     for (uint32_t i = 0; i < graph->count; i++) {
         graph->vertices[i] = (vertex_t){.system = systems[i], .position = UNPLACED};
         if (!throng_map_put(&graph->by_name, systems[i]->declared.name, &graph->vertices[i]))
@@ -109,16 +131,15 @@ static throng_status_t order(graph_t *graph, system_t *const *systems, node_t *n
         THRONG_TRY(add_edges(graph, &graph->vertices[i], true, err));
         THRONG_TRY(add_edges(graph, &graph->vertices[i], false, err));
     }
-    return place_all(graph, nodes, err);
+    return place_all(graph, err);
 }
 
-throng_status_t plan_order(plan_t *plan, system_t *const *systems, const throng_map_t *all,
-                           throng_error_t *err) {
-    graph_t graph = {.vertices = calloc(plan->node_count + 1, sizeof(vertex_t)),
-                     .count = plan->node_count,
-                     .all = all};
+throng_status_t plan_order(plan_t *plan, system_t *const *systems, uint32_t count,
+                           const throng_map_t *all, throng_error_t *err) {
+    graph_t graph = {
+        .vertices = calloc(count + 1, sizeof(vertex_t)), .count = count, .all = all, .plan = plan};
     if (!graph.vertices) return throng_no_memory(err);
-    const throng_status_t status = order(&graph, systems, plan->nodes, err);
+    const throng_status_t status = order(&graph, systems, err);
     for (uint32_t i = 0; i < graph.count; i++) {
         free(graph.vertices[i].predecessors.items);
         free(graph.vertices[i].successors.items);

@@ -8,6 +8,7 @@ static uint32_t relation(const throng_planner_t *planner, uint32_t earlier, uint
     const plan_t *plan = THRONG_OWNER(const plan_t, planner, planner);
     if (earlier >= later || later >= plan->node_count) return 0;
     const node_t *node = &plan->nodes[later];
+    if (node_is_barrier(node) || node_is_barrier(&plan->nodes[earlier])) return THRONG_CONFLICT;
     return (throng_sorted_has(node->declared_after.items, node->declared_after.count, earlier)
                 ? THRONG_DECLARED
                 : 0U) |
@@ -29,15 +30,14 @@ static throng_status_t add_edge(throng_planner_t *planner, uint32_t earlier, uin
     return THRONG_OK;
 }
 
-throng_status_t plan_init(plan_t *plan, world_t *world, const char *schedule, uint32_t node_count,
+throng_status_t plan_init(plan_t *plan, world_t *world, const char *schedule, uint32_t system_count,
                           throng_error_t *err) {
-    *plan = (plan_t){.planner = {sizeof plan->planner, node_count, schedule, relation, add_edge},
-                     .world = world,
-                     .nodes = calloc(node_count + 1, sizeof(node_t)),
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!plan->nodes) return throng_no_memory(err);
-    plan->node_count = node_count;
-    return THRONG_OK;
+    *plan =
+        (plan_t){.planner = {sizeof plan->planner, 0, schedule, relation, add_edge},
+                 .world = world,
+                 .nodes = calloc(2 * system_count + 1, sizeof(node_t)), /* each may bring a sync */
+                 .lock = PTHREAD_MUTEX_INITIALIZER};
+    return plan->nodes ? THRONG_OK : throng_no_memory(err);
 }
 
 void plan_fini(plan_t *plan) {
@@ -66,7 +66,7 @@ static throng_status_t check(plan_t *plan, uint64_t *ancestors, size_t words, th
                 return throng_fail(
                     err, THRONG_E_INPUT,
                     "the scheduler's plan does not keep '%s' before '%s'; use another scheduler",
-                    plan->nodes[earlier].system->declared.name, node->system->declared.name);
+                    node_name(&plan->nodes[earlier]), node_name(node));
             node->alone = plan->nodes[earlier].alone = false;
         }
     }
@@ -75,13 +75,15 @@ static throng_status_t check(plan_t *plan, uint64_t *ancestors, size_t words, th
 
 throng_status_t plan_connect(plan_t *plan, const throng_scheduler_t *scheduler, void *self,
                              throng_error_t *err) {
+    plan->planner.node_count = plan->node_count;
     THRONG_TRY(scheduler->plan(self, &plan->planner, err));
     const size_t words = throng_bits_words(plan->node_count);
     uint64_t *ancestors = calloc(plan->node_count + 1, words * sizeof *ancestors);
     if (!ancestors) return throng_no_memory(err);
     const throng_status_t status = check(plan, ancestors, words, err);
     free(ancestors);
+    THRONG_TRY(status);
     for (node_t *node = plan->nodes + plan->node_count; node-- > plan->nodes;)
-        if (node->system->reach_count && !node->alone) plan->first_to_share = node;
-    return status;
+        if (!node->alone && node->system->reach_count) plan->first_to_share = node;
+    return THRONG_OK;
 }

@@ -11,7 +11,7 @@
 typedef struct node {
     throng_job_t job;
     struct plan *plan;
-    system_t *system;
+    system_t *system;               /* null for a sync */
     ids_t declared_after;           /* earlier nodes that a `before` or an `after` names */
     ids_t predecessors, successors; /* by the scheduler's edges */
     bool alone;                     /* every other node is ordered before or after it */
@@ -33,13 +33,22 @@ typedef struct plan {
     throng_error_t *err;
 } plan_t;
 
-/* order.c: fills `nodes` with `systems`, which are in the order of declaration. `all` maps the name
- * of every system of the world. */
-throng_status_t plan_order(plan_t *plan, system_t *const *systems, const throng_map_t *all,
-                           throng_error_t *err);
+/* A sync and an exclusive system conflict with every other node. */
+static inline bool node_is_barrier(const node_t *node) {
+    return !node->system || system_is_exclusive(node->system);
+}
+
+static inline const char *node_name(const node_t *node) {
+    return node->system ? node->system->declared.name : "sync";
+}
+
+/* order.c: fills `nodes` with syncs and `systems`, which are in the order of declaration. `all`
+ * maps the name of every system of the world. */
+throng_status_t plan_order(plan_t *plan, system_t *const *systems, uint32_t count,
+                           const throng_map_t *all, throng_error_t *err);
 
 /* plan.c. `plan_fini` is safe afterwards, whatever the result, and on a zeroed plan. */
-throng_status_t plan_init(plan_t *plan, world_t *world, const char *schedule, uint32_t node_count,
+throng_status_t plan_init(plan_t *plan, world_t *world, const char *schedule, uint32_t system_count,
                           throng_error_t *err);
 /* Asks the scheduler for edges, and checks them. */
 throng_status_t plan_connect(plan_t *plan, const throng_scheduler_t *scheduler, void *self,

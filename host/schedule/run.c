@@ -1,6 +1,15 @@
 /* Runs a plan on the executor. Each node counts down the predecessors that it still waits for. */
 #include "schedule/plan.h"
 
+/* Applies the commands of the systems since the last sync. */
+static throng_status_t run_sync(const node_t *sync, throng_error_t *err) {
+    const node_t *node = sync;
+    while (node > sync->plan->nodes && node[-1].system) node--;
+    for (; node < sync; node++)
+        if (system_defers(node->system)) THRONG_TRY(system_deliver(node->system, err));
+    return THRONG_OK;
+}
+
 /* After a failure, earlier nodes still run and later ones do not. So the failure that is reported
  * is the first in canonical order, whichever happened first. */
 static void run_node(node_t *node) {
@@ -8,7 +17,8 @@ static void run_node(node_t *node) {
     const uint32_t index = (uint32_t)(node - plan->nodes);
     if (index > plan->failed_node) return;
     throng_error_t err;
-    const throng_status_t status = system_run(node->system, node->alone, &err);
+    const throng_status_t status =
+        node->system ? system_run(node->system, node->alone, &err) : run_sync(node, &err);
     if (status == THRONG_OK) return;
     pthread_mutex_lock(&plan->lock);
     if (index < plan->failed_node) {
@@ -31,7 +41,7 @@ static void run_job(throng_job_t *job, uint32_t worker) {
         THRONG_EACH(index, &node->successors) {
             node_t *successor = &plan->nodes[*index];
             if (--successor->waiting) continue;
-            if (next)
+            if (next || (successor->job.flags & THRONG_JOB_MAIN_THREAD && worker != 0))
                 world->executor->submit(world->executor_self, worker, &successor->job);
             else
                 next = successor;
@@ -52,7 +62,9 @@ throng_status_t plan_run(plan_t *plan, throng_error_t *err) {
     plan->err = err;
     node_t *const end = plan->nodes + plan->node_count;
     for (node_t *node = plan->nodes; node < end; node++) {
-        node->job = (throng_job_t){.struct_size = sizeof node->job, .run = run_job};
+        const bool on_main = node->system && node->system->declared.flags & THRONG_MAIN_THREAD;
+        node->job =
+            (throng_job_t){sizeof node->job, on_main ? THRONG_JOB_MAIN_THREAD : 0, .run = run_job};
         node->plan = plan;
         atomic_store_explicit(&node->waiting, node->predecessors.count, memory_order_relaxed);
     }

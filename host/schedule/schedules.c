@@ -69,7 +69,7 @@ static throng_status_t plan_one(schedules_t *schedules, int which, const throng_
     plan_t *plan = &schedules->plans[which];
     plan_fini(plan);
     THRONG_TRY(plan_init(plan, schedules->world, NAMES[which], count, err));
-    THRONG_TRY(plan_order(plan, members, all, err));
+    THRONG_TRY(plan_order(plan, members, count, all, err));
     return plan_connect(plan, schedules->scheduler, schedules->scheduler_self, err);
 }
 

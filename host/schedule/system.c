@@ -1,69 +1,10 @@
 #include "schedule/system.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <throng/sdk/random.h>
-
-/* Each `keep_` replaces a borrowed pointer with a copy, and is false when memory runs out. */
-
-static bool keep_string(throng_arena_t *arena, const char **string) {
-    *string = throng_arena_string(arena, *string);
-    return *string != NULL;
-}
-
-static bool keep_names(throng_arena_t *arena, const char *const **names) {
-    size_t count = 0;
-    while (*names && (*names)[count]) count++;
-    const char **copy = THRONG_NEW(arena, const char *, count + 1);
-    for (size_t i = 0; copy && i < count; i++) {
-        copy[i] = (*names)[i];
-        if (!keep_string(arena, &copy[i])) return false;
-    }
-    *names = copy;
-    return copy != NULL;
-}
-
-static bool keep_columns(throng_arena_t *arena, const throng_access_t **columns) {
-    size_t count = 0;
-    while (*columns && (*columns)[count].variable) count++;
-    throng_access_t *copy = THRONG_NEW(arena, throng_access_t, count + 1);
-    for (size_t i = 0; copy && i < count; i++) {
-        copy[i] = (*columns)[i];
-        if (!keep_string(arena, &copy[i].variable)) return false;
-    }
-    *columns = copy;
-    return copy != NULL;
-}
-
-static bool keep_reaches(system_t *system) {
-    const throng_reach_t *const *declared = system->declared.reaches;
-    while (declared && declared[system->reach_count]) system->reach_count++;
-    system->declared.reaches = NULL;
-    system->reaches = THRONG_NEW(&system->arena, reach_t, system->reach_count);
-    system->views = THRONG_NEW(&system->arena, const throng_near_t *, system->reach_count);
-    if (!system->reaches || !system->views) return system->reach_count = 0, false;
-    for (uint32_t i = 0; declared && i < system->reach_count; i++) {
-        throng_reach_t *reach = &system->reaches[i].declared;
-        THRONG_COPY_TAGGED(reach, declared[i]);
-        if (!reach->space) reach->space = "";
-        if (!keep_string(&system->arena, &reach->space) ||
-            !keep_names(&system->arena, &reach->with) ||
-            !keep_columns(&system->arena, &reach->columns))
-            return false;
-    }
-    return true;
-}
-
-static bool keep_declaration(system_t *system) {
-    throng_arena_t *arena = &system->arena;
-    throng_system_t *declared = &system->declared;
-    if (!declared->schedule) declared->schedule = "main";
-    return keep_string(arena, &declared->name) && keep_string(arena, &declared->schedule) &&
-           keep_names(arena, &declared->with) && keep_names(arena, &declared->without) &&
-           keep_names(arena, &declared->before) && keep_names(arena, &declared->after) &&
-           keep_columns(arena, &declared->columns) && keep_reaches(system);
-}
+#include <throng/sdk/value.h>
 
 static throng_status_t note_far_reads(system_t *system, const throng_query_t *others,
                                       throng_error_t *err) {
@@ -125,15 +66,91 @@ static throng_status_t note_own(system_t *system, throng_error_t *err) {
     return THRONG_OK;
 }
 
-static throng_status_t bind(system_t *system, world_t *world, throng_error_t *err) {
+static throng_status_t bind_input(system_t *system, const throng_input_t *input,
+                                  throng_error_t *err) {
+    const schema_t *schema = &system->query.world->schema;
+    if (!input->evaluate)
+        return throng_fail(err, THRONG_E_INPUT, "an input has no function; set `evaluate`");
+    for (const char *const *name = input->reads; *name; name++) {
+        const throng_global_t *global =
+            strchr(*name, '.') ? NULL : schema_find_global(schema, *name, err);
+        const throng_variable_info_t *variable =
+            strchr(*name, '.') ? schema_find_variable(schema, *name, err) : NULL;
+        if (!global && !variable) return THRONG_E_INPUT;
+        if (!ids_add(&system->far_reads, global ? FIRST_GLOBAL + global->index : variable->id))
+            return throng_no_memory(err);
+    }
+    return THRONG_OK;
+}
+
+static throng_status_t bind_global(system_t *system, const throng_access_t *access,
+                                   throng_global_t **out, throng_error_t *err) {
+    const throng_global_t *global = *out =
+        schema_find_global(&system->query.world->schema, access->variable, err);
+    if (!global) return THRONG_E_INPUT;
+    const throng_type_t type = global->value.type;
+    if (access->type != THRONG_ANY && access->type != type)
+        return throng_fail(err, THRONG_E_INPUT, "global '%s' is %s; declare it as %s", global->name,
+                           throng_type_name(type), throng_type_name(access->type));
+    if (access->flags & THRONG_WRITE && system->declared.kind == THRONG_PARALLEL)
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "a parallel system cannot write global '%s'; use THRONG_ACCUMULATE, or THRONG_ONCE",
+            global->name);
+    if (access->flags & THRONG_ACCUMULATE && !throng_type_is_number(type))
+        return throng_fail(err, THRONG_E_INPUT,
+                           "global '%s' is not a number; it cannot be added to", global->name);
+    const uint32_t id = FIRST_GLOBAL + global->index, earlier = system->far_reads.count;
+    if (!ids_add(&system->far_reads, id) ||
+        (access->flags != THRONG_READ && !ids_add(&system->writes, id)))
+        return throng_no_memory(err);
+    if (system->far_reads.count == earlier)
+        return throng_fail(err, THRONG_E_INPUT, "global '%s' is asked for twice; list it once",
+                           global->name);
+    return THRONG_OK;
+}
+
+static throng_status_t bind_globals(system_t *system, throng_error_t *err) {
+    while (system->declared.globals[system->global_count].variable) system->global_count++;
+    system->globals = THRONG_NEW(&system->arena, throng_global_t *, system->global_count);
+    system->global_values = THRONG_NEW(&system->arena, throng_value_t, system->global_count);
+    system->totals = THRONG_NEW(&system->arena, throng_sum_t *, system->query.world->threads);
+    if (!system->globals || !system->global_values || !system->totals) return throng_no_memory(err);
+    for (uint32_t i = 0; i < system->global_count; i++)
+        THRONG_TRY(bind_global(system, &system->declared.globals[i], &system->globals[i], err));
+    return THRONG_OK;
+}
+
+static throng_status_t check_kind(const system_t *system, throng_error_t *err) {
     const throng_system_t *declared = &system->declared;
     if (!declared->run) return throng_fail(err, THRONG_E_INPUT, "it has no function; set `run`");
-    if (!keep_declaration(system)) return throng_no_memory(err);
+    if (declared->kind > THRONG_EXCLUSIVE_SHUFFLED)
+        return throng_fail(err, THRONG_E_INPUT, "there is no kind %u; see system.h",
+                           declared->kind);
+    if (declared->kind != THRONG_PARALLEL && (declared->columns->variable || system->reach_count))
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "only a parallel system has columns and reaches; use inputs, or throng_peek");
+    if ((declared->kind == THRONG_ONCE || declared->kind == THRONG_EXCLUSIVE) &&
+        (*declared->with || *declared->without))
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "it is called once, not for entities; remove `with` and `without`, or change its kind");
+    return THRONG_OK;
+}
+
+static throng_status_t bind(system_t *system, world_t *world, throng_error_t *err) {
+    const throng_system_t *declared = &system->declared;
+    THRONG_TRY(check_kind(system, err));
     const throng_filter_t filter = {sizeof filter, declared->with, declared->without,
                                     declared->columns};
     THRONG_TRY(query_init(&system->query, world, &filter, err));
     for (uint32_t i = 0; i < system->reach_count; i++)
         THRONG_TRY(bind_reach(system, &system->reaches[i], err));
+    THRONG_TRY(bind_globals(system, err));
+    for (uint32_t i = 0; i < system->input_count; i++)
+        THRONG_TRY(bind_input(system, &system->inputs[i], err));
+    if (system_defers(system) && !outbox_init(&system->outbox, world)) return throng_no_memory(err);
     system->random_key = throng_key(world->clock.seed, "system", declared->name);
     return note_own(system, err);
 }
@@ -144,8 +161,9 @@ throng_status_t system_create(world_t *world, const throng_system_t *declared, s
         "system", THRONG_HAS(throng_system_t, declared, name) ? declared->name : "", err));
     system_t *system = calloc(1, sizeof *system);
     if (!system) return throng_no_memory(err);
-    THRONG_COPY_TAGGED(&system->declared, declared);
-    const throng_status_t status = bind(system, world, err);
+    const throng_status_t status = system_keep_declaration(system, declared)
+                                       ? bind(system, world, err)
+                                       : throng_no_memory(err);
     if (status == THRONG_OK) return *out = system, THRONG_OK;
     throng_error_prefix(err, "system '%s': ", declared->name);
     system_destroy(system);
@@ -154,6 +172,9 @@ throng_status_t system_create(world_t *world, const throng_system_t *declared, s
 
 void system_destroy(system_t *system) {
     system_close(system);
+    outbox_fini(&system->outbox);
+    for (uint32_t slot = 0; system->totals && slot < system->query.world->threads; slot++)
+        free(system->totals[slot]);
     query_fini(&system->query);
     free(system->reads.items);
     free(system->writes.items);
@@ -164,15 +185,15 @@ void system_destroy(system_t *system) {
 
 /* Excluding a component that the other needs keeps their own entities apart, but not their reach.
  */
-static bool disturbs(const system_t *writer, const system_t *reader, throng_variable_t *variable) {
-    if (ids_meet(&writer->writes, &reader->far_reads, variable)) return true;
-    return ids_meet(&writer->writes, &reader->reads, variable) &&
+static bool disturbs(const system_t *writer, const system_t *reader, uint32_t *over) {
+    if (ids_meet(&writer->writes, &reader->far_reads, over)) return true;
+    return ids_meet(&writer->writes, &reader->reads, over) &&
            !ids_meet(&writer->query.with, &reader->query.without, NULL) &&
            !ids_meet(&writer->query.without, &reader->query.with, NULL);
 }
 
-bool systems_conflict(const system_t *a, const system_t *b, throng_variable_t *variable) {
-    return disturbs(a, b, variable) || disturbs(b, a, variable);
+bool systems_conflict(const system_t *a, const system_t *b, uint32_t *over) {
+    return disturbs(a, b, over) || disturbs(b, a, over);
 }
 
 throng_status_t system_open(system_t *system, throng_error_t *err) {
@@ -194,37 +215,4 @@ void system_close(system_t *system) {
         if (reach->view) reach->space->close(reach->view);
         reach->view = NULL;
     }
-}
-
-throng_status_t system_arrange(system_t *system, throng_error_t *err) {
-    const reach_t *first = system->reaches;
-    return system->reach_count ? first->space->refresh(first->view, THRONG_REFRESH_ARRANGE, err)
-                               : THRONG_OK;
-}
-
-typedef struct run {
-    const system_t *system;
-    throng_call_t call;
-} run_t;
-
-static throng_status_t run_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
-    const run_t *run = context;
-    return run->system->declared.run(&run->call, batch, err);
-}
-
-throng_status_t system_run(system_t *system, bool alone, throng_error_t *err) {
-    const uint64_t tick = system->query.world->clock.tick;
-    run_t run = {system,
-                 {sizeof run.call, system->declared.data, tick,
-                  throng_key_with(system->random_key, tick), system->views}};
-    throng_status_t status = THRONG_OK;
-    for (uint32_t i = 0; i < system->reach_count && status == THRONG_OK; i++) {
-        const uint32_t flags = THRONG_REFRESH_COPY | (alone && i == 0 ? THRONG_REFRESH_ARRANGE : 0);
-        status = system->reaches[i].space->refresh(system->reaches[i].view, flags, err);
-    }
-    if (status == THRONG_OK) status = query_scan(&system->query, run_batch, &run, err);
-    if (status == THRONG_OK) return THRONG_OK;
-    if (err->entity != THRONG_NONE) throng_error_prefix(err, "entity %" PRIu64 ": ", err->entity);
-    throng_error_prefix(err, "tick %" PRIu64 ", system '%s': ", tick, system->declared.name);
-    return status;
 }

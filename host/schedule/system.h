@@ -2,7 +2,10 @@
 #ifndef HOST_SYSTEM_H
 #define HOST_SYSTEM_H
 
+#include "schedule/outbox.h"
 #include "world/query.h"
+
+#include <throng/sdk/sum.h>
 
 typedef struct reach {
     throng_reach_t declared;
@@ -11,38 +14,63 @@ typedef struct reach {
     throng_near_t *view; /* while the system is open */
 } reach_t;
 
+/* In the sets of a system, a global is its index plus this. */
+#define FIRST_GLOBAL (UINT32_C(1) << 31)
+
 typedef struct system {
     const void *owner;
     throng_place_t place;     /* where its plugin was named */
-    throng_system_t declared; /* a deep copy */
+    throng_system_t declared; /* a deep copy; its reaches and inputs are below */
     throng_filter_t own;      /* its components, with those that columns and reaches imply */
     throng_query_t query;
 
-    ids_t reads, writes; /* variables of its own entities; `reads` includes `writes` */
-    ids_t far_reads;     /* variables of other entities */
-    reach_t *reaches;
-    const throng_near_t **views;
-    uint32_t reach_count;
+    ids_t reads;     /* variables of its own entities, with those that it writes */
+    ids_t writes;    /* variables of its own entities, and globals */
+    ids_t far_reads; /* variables of other entities, and globals, with those that it writes */
 
+    uint32_t reach_count, input_count, global_count;
+    reach_t *reaches;
+    throng_input_t *inputs;
+    throng_global_t **globals;
+
+    /* For its calls. */
     uint64_t random_key;
+    const throng_near_t **views;
+    throng_value_t *input_values, *global_values;
+    throng_sum_t **totals; /* for each slot, of each global; made on first use */
+    outbox_t outbox;
     throng_arena_t arena;
 } system_t;
 
+static inline bool system_is_exclusive(const system_t *system) {
+    return system->declared.kind >= THRONG_EXCLUSIVE;
+}
+
+/* Whether it leaves commands for a sync. */
+static inline bool system_defers(const system_t *system) {
+    return system->declared.flags & THRONG_ISSUES_COMMANDS && !system_is_exclusive(system);
+}
+
+/* declaration.c: copies all that `declared` points to. False when memory runs out. */
+bool system_keep_declaration(system_t *system, const throng_system_t *declared);
+
+/* system.c */
 throng_status_t system_create(world_t *world, const throng_system_t *declared, system_t **out,
                               throng_error_t *err);
 void system_destroy(system_t *system);
 
-/* Whether one writes what the other reads or writes; if so `*variable`, unless null, is one such.
- */
-bool systems_conflict(const system_t *a, const system_t *b, throng_variable_t *variable);
+/* Whether one writes what the other reads or writes; if so `*over`, unless null, is one such. */
+bool systems_conflict(const system_t *a, const system_t *b, uint32_t *over);
 
 /* An open system holds views, which belong to the spaces' plugins. Both are safe to repeat. */
 throng_status_t system_open(system_t *system, throng_error_t *err);
 void system_close(system_t *system);
 
-/* Puts rows in the order that suits its reach. Nothing else may be running. */
-throng_status_t system_arrange(system_t *system, throng_error_t *err);
-/* `alone` promises that nothing else is running. */
+/* activate.c. `alone` promises that nothing else is running. */
 throng_status_t system_run(system_t *system, bool alone, throng_error_t *err);
+/* Applies its commands, and puts rows in the order that suits its reach. Nothing else may be
+ * running. */
+throng_status_t system_deliver(system_t *system, throng_error_t *err);
+throng_status_t system_arrange(system_t *system, throng_error_t *err);
 
 #endif

@@ -1,7 +1,7 @@
 /* The world hash. With H(bytes, seed) for XXH3 and all sums modulo 2^64:
  *
  *     contents = sum of H(component's name, 0) + sum of H(value, H(variable's name, 0))
- *     world    = sum over entities of H(id, contents)
+ *     world    = sum over entities of H(id, contents) + sum of H(value, H(global's name, 0))
  *
  * Sums make it independent of the order of rows, of definitions and of workers. */
 #include "world/query.h"
@@ -81,5 +81,10 @@ throng_status_t world_hash(world_t *world, uint64_t *out, throng_error_t *err) {
     if (status == THRONG_OK) status = query_scan(&everything, hash_batch, &hashing, err);
     query_fini(&everything);
     *out = hashing.total;
+    THRONG_EACH(global, &world->schema.globals) {
+        throng_value_t cell = {0}; /* has room for a cell of any type */
+        throng_value_store((*global)->value, &cell.as);
+        *out += hash_cell((*global)->value.type, &cell.as, hash_name((*global)->name));
+    }
     return status;
 }

@@ -1,6 +1,9 @@
 #include "world/query.h"
 
+#include "bulk.h"
+
 #include <stdlib.h>
+#include <string.h>
 #include <throng/sdk/value.h>
 
 static throng_status_t bind_components(const schema_t *schema, const char *const *names, ids_t *out,
@@ -54,6 +57,7 @@ throng_status_t query_init(throng_query_t *query, world_t *world, const throng_f
 
 void query_fini(throng_query_t *query) {
     if (query->selection) query->world->storage->release(query->selection);
+    if (query->ids) bulk_resize(query->world->bulk, query->ids, 0);
     free(query->with.items);
     free(query->without.items);
     free(query->columns.items);
@@ -112,4 +116,27 @@ throng_status_t query_arrange(throng_query_t *query, const uint32_t *order, thro
     return THRONG_HAS(throng_storage_t, storage, arrange)
                ? storage->arrange(query->selection, order, err)
                : THRONG_OK;
+}
+
+static throng_status_t list_ids(void *ids, const throng_batch_t *batch, throng_error_t *err) {
+    (void)err;
+    memcpy((throng_entity_t *)ids + batch->first, batch->ids, batch->count * sizeof *batch->ids);
+    return THRONG_OK;
+}
+
+static int ascending(const void *a, const void *b) {
+    const throng_entity_t first = *(const throng_entity_t *)a, second = *(const throng_entity_t *)b;
+    return (first > second) - (first < second);
+}
+
+throng_status_t query_ids(throng_query_t *query, const throng_entity_t **out, uint32_t *count,
+                          throng_error_t *err) {
+    THRONG_TRY(query_count(query, count, err));
+    throng_entity_t *ids =
+        bulk_resize(query->world->bulk, query->ids, ((uint64_t)*count + 1) * sizeof *ids);
+    if (!ids) return throng_no_memory(err);
+    *out = query->ids = ids;
+    THRONG_TRY(query_scan(query, list_ids, ids, err));
+    qsort(ids, *count, sizeof *ids, ascending);
+    return THRONG_OK;
 }

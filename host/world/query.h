@@ -11,6 +11,8 @@ struct throng_query {
     throng_selector_t selector;
     throng_selection_t *selection; /* made on first use, which also fixes the columns */
 
+    throng_entity_t *ids; /* the last list of them */
+
     const void *owner; /* this and the links belong to `query_create` */
     throng_query_t *previous, *next;
 };
@@ -32,6 +34,8 @@ throng_status_t query_create(world_t *world, const void *owner, const throng_fil
                              throng_query_t **out, throng_error_t *err);
 void query_destroy(throng_query_t *query);
 throng_status_t query_count(throng_query_t *query, uint32_t *out, throng_error_t *err);
+throng_status_t query_ids(throng_query_t *query, const throng_entity_t **out, uint32_t *count,
+                          throng_error_t *err);
 throng_status_t query_arrange(throng_query_t *query, const uint32_t *order, throng_error_t *err);
 
 /* scan.c */

@@ -2,7 +2,6 @@
 #include "world/query.h"
 
 #include <pthread.h>
-#include <string.h>
 
 /* Failures rank by step, then by entity. Step 0 is the visit, and the constraints follow it. */
 typedef struct scan {
@@ -54,11 +53,8 @@ static throng_status_t visit_batch(void *context, const throng_batch_t *batch,
 
 static void visit_range(void *context, uint32_t slot, uint32_t first, uint32_t end) {
     scan_t *scan = context;
-    static const char SILENT[] = "it failed without a message";
-    throng_error_t err; /* too large to zero for each batch */
-    err.entity = THRONG_NONE;
-    err.located = 0;
-    memcpy(err.message, SILENT, sizeof SILENT);
+    throng_error_t err;
+    throng_error_clear(&err);
     const throng_status_t status = scan->query->world->storage->visit(
         scan->query->selection, slot, first, end - first, visit_batch, scan, &err);
     if (status != THRONG_OK) note_failure(scan, status, 0, &err);

@@ -4,13 +4,23 @@
 #include <string.h>
 #include <throng/sdk/value.h>
 
-enum { PARAMETERS_MAX = 65536, COMPONENTS_MAX = 4096, VARIABLES_MAX = 16384 };
+enum {
+    PARAMETERS_MAX = 65536,
+    COMPONENTS_MAX = 4096,
+    VARIABLES_MAX = 16384,
+    GLOBALS_MAX = 16384,
+    PREFABS_MAX = 4096
+};
 
 void schema_fini(schema_t *schema) {
     THRONG_EACH(component, &schema->components) free((*component)->variables.items);
     free(schema->parameters.items);
     free(schema->components.items);
     free(schema->variables.items);
+    free(schema->globals.items);
+    free(schema->prefabs.items);
+    throng_map_fini(&schema->global_names);
+    throng_map_fini(&schema->prefab_names);
     throng_map_fini(&schema->parameter_names);
     throng_map_fini(&schema->component_names);
     throng_map_fini(&schema->variable_names);
@@ -101,26 +111,80 @@ throng_status_t schema_add_variable(schema_t *schema, throng_component_t compone
     return THRONG_OK;
 }
 
-const throng_parameter_t *schema_find_parameter(const schema_t *schema, const char *name,
-                                                throng_error_t *err) {
-    const throng_parameter_t *found = throng_map_find(&schema->parameter_names, name);
+throng_status_t schema_add_global(schema_t *schema, const char *name, const throng_value_t *initial,
+                                  throng_error_t *err) {
+    THRONG_TRY(throng_name_check("global", name, err));
+    THRONG_TRY(check_new(&schema->global_names, "global", name, GLOBALS_MAX, err));
+    if (throng_map_find(&schema->parameter_names, name))
+        return throng_fail(err, THRONG_E_INPUT, "'%s' is a parameter too; rename one of the two",
+                           name);
+    if (initial->type == THRONG_STR || throng_type_bytes(initial->type) == 0)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "global '%s' cannot be %s; make it a number, a truth or an entity", name,
+                           throng_type_name(initial->type));
+    throng_global_t *global = THRONG_NEW(&schema->arena, throng_global_t, 1);
+    if (!global) return throng_no_memory(err);
+    *global = (throng_global_t){sizeof *global, schema->globals.count,
+                                throng_arena_string(&schema->arena, name), *initial};
+    THRONG_TRY(throng_value_convert(&global->value, initial->type, err));
+    if (!global->name || !THRONG_PUSH(&schema->globals, global) ||
+        !throng_map_put(&schema->global_names, global->name, global))
+        return throng_no_memory(err);
+    return THRONG_OK;
+}
+
+throng_status_t schema_add_prefab(schema_t *schema, const char *name, const char *const *components,
+                                  throng_error_t *err) {
+    THRONG_TRY(throng_name_check("prefab", name, err));
+    THRONG_TRY(check_new(&schema->prefab_names, "prefab", name, PREFABS_MAX, err));
+    const size_t count = throng_names_count(components);
+    throng_prefab_info_t *prefab = THRONG_NEW(&schema->arena, throng_prefab_info_t, 1);
+    const char **names = THRONG_NEW(&schema->arena, const char *, count + 1);
+    if (!prefab || !names) return throng_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        const throng_component_info_t *component =
+            schema_find_component(schema, components[i], err);
+        if (!component) return THRONG_E_INPUT;
+        names[i] = component->name;
+    }
+    *prefab = (throng_prefab_info_t){sizeof *prefab, schema->prefabs.count,
+                                     throng_arena_string(&schema->arena, name), names};
+    if (!prefab->name || !THRONG_PUSH(&schema->prefabs, prefab) ||
+        !throng_map_put(&schema->prefab_names, prefab->name, prefab))
+        return throng_no_memory(err);
+    return THRONG_OK;
+}
+
+/* `section` is where a model would define one. */
+static void *find(const throng_map_t *names, const char *what, const char *section,
+                  const char *name, throng_error_t *err) {
+    void *found = throng_map_find(names, name);
     if (found || !err) return found;
     throng_hint_t hint = {.wrong = name};
-    THRONG_EACH(parameter, &schema->parameters) throng_hint_offer(&hint, (*parameter)->name);
-    throng_error_set(err, "unknown parameter '%.200s'; %s", name,
-                     throng_hint_text(&hint, "define it under [params]"));
+    throng_hint_offer_all(&hint, names);
+    const char *advice = throng_hint_text(&hint, NULL);
+    throng_error_set(err, "unknown %s '%.200s'; %s%s", what, name,
+                     advice ? advice : "define it under ", advice ? "" : section);
     return NULL;
+}
+
+const throng_parameter_t *schema_find_parameter(const schema_t *schema, const char *name,
+                                                throng_error_t *err) {
+    return find(&schema->parameter_names, "parameter", "[params]", name, err);
 }
 
 const throng_component_info_t *schema_find_component(const schema_t *schema, const char *name,
                                                      throng_error_t *err) {
-    const throng_component_info_t *found = throng_map_find(&schema->component_names, name);
-    if (found || !err) return found;
-    throng_hint_t hint = {.wrong = name};
-    THRONG_EACH(component, &schema->components) throng_hint_offer(&hint, (*component)->info.name);
-    throng_error_set(err, "unknown component '%.200s'; %s", name,
-                     throng_hint_text(&hint, "define it under [components.NAME]"));
-    return NULL;
+    return find(&schema->component_names, "component", "[components.NAME]", name, err);
+}
+
+throng_global_t *schema_find_global(const schema_t *schema, const char *name, throng_error_t *err) {
+    return find(&schema->global_names, "global", "[globals]", name, err);
+}
+
+const throng_prefab_info_t *schema_find_prefab(const schema_t *schema, const char *name,
+                                               throng_error_t *err) {
+    return find(&schema->prefab_names, "prefab", "[prefabs.NAME]", name, err);
 }
 
 const throng_variable_info_t *schema_find_variable(const schema_t *schema, const char *name,

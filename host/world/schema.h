@@ -1,4 +1,5 @@
-/* The schema: the parameters, components and variables of a world. It only grows. */
+/* The schema: the parameters, components, variables, globals and prefabs of a world. It only grows.
+ */
 #ifndef HOST_SCHEMA_H
 #define HOST_SCHEMA_H
 
@@ -19,7 +20,9 @@ typedef struct schema {
     THRONG_LIST(throng_parameter_t *) parameters;
     THRONG_LIST(component_t *) components;
     THRONG_LIST(throng_variable_info_t *) variables;
-    throng_map_t parameter_names, component_names, variable_names;
+    THRONG_LIST(throng_global_t *) globals;
+    THRONG_LIST(throng_prefab_info_t *) prefabs;
+    throng_map_t parameter_names, component_names, variable_names, global_names, prefab_names;
     throng_arena_t arena;
 } schema_t;
 
@@ -33,6 +36,13 @@ throng_status_t schema_add_component(schema_t *schema, const char *name, throng_
 throng_status_t schema_add_variable(schema_t *schema, throng_component_t component,
                                     const char *name, throng_type_t type,
                                     const throng_value_t *initial, throng_error_t *err);
+throng_status_t schema_add_global(schema_t *schema, const char *name, const throng_value_t *initial,
+                                  throng_error_t *err);
+throng_status_t schema_add_prefab(schema_t *schema, const char *name, const char *const *components,
+                                  throng_error_t *err);
+throng_global_t *schema_find_global(const schema_t *schema, const char *name, throng_error_t *err);
+const throng_prefab_info_t *schema_find_prefab(const schema_t *schema, const char *name,
+                                               throng_error_t *err);
 const throng_parameter_t *schema_find_parameter(const schema_t *schema, const char *name,
                                                 throng_error_t *err);
 const throng_component_info_t *schema_find_component(const schema_t *schema, const char *name,

@@ -62,35 +62,33 @@ throng_status_t world_add_space(world_t *world, const void *owner, const throng_
     return THRONG_PUSH(&world->spaces, (space_t){owner, space}) ? THRONG_OK : throng_no_memory(err);
 }
 
-/* Gives the last id that the spawn would use. */
-static throng_status_t check_ids(const world_t *world, const throng_spawn_t *spawn,
-                                 throng_entity_t *last, throng_error_t *err) {
+throng_status_t world_take_ids(world_t *world, uint64_t count, throng_error_t *err) {
+    if (count > ID_MAX - world->last_id)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "ids have run out at %" PRIu64 "; start from lower ones", ID_MAX);
+    world->last_id += count;
+    return THRONG_OK;
+}
+
+static throng_status_t take_given_id(world_t *world, throng_entity_t id, throng_error_t *err) {
+    if (id > world->last_id) return world_take_ids(world, id - world->last_id, err);
+    throng_error_set(err,
+                     "id %" PRIu64 " is not above %" PRIu64
+                     "; ids start at 1 and must rise, so sort them, or give another kind of key a "
+                     "variable of its own",
+                     id, world->last_id);
+    err->entity = id;
+    return THRONG_E_INPUT;
+}
+
+static throng_status_t create_and_fill(world_t *world, throng_query_t *query,
+                                       const throng_spawn_t *spawn, throng_error_t *err) {
     if (spawn->count > ENTITIES_MAX - world->entity_count)
         return throng_fail(
             err, THRONG_E_MEMORY,
             "%" PRIu64
             " more entities do not fit in memory: a process holds at most %u; lower the count",
             spawn->count, ENTITIES_MAX);
-    *last = spawn->ids ? world->last_id : world->last_id + spawn->count;
-    for (uint64_t i = 0; spawn->ids && i < spawn->count; *last = spawn->ids[i++]) {
-        if (spawn->ids[i] > *last) continue;
-        throng_error_set(err,
-                         "id %" PRIu64 " is not above %" PRIu64
-                         "; ids start at 1 and must rise, so sort them, or give another kind of "
-                         "key a variable of its own",
-                         spawn->ids[i], *last);
-        err->entity = spawn->ids[i];
-        return THRONG_E_INPUT;
-    }
-    if (*last <= ID_MAX) return THRONG_OK;
-    return throng_fail(err, THRONG_E_INPUT,
-                       "ids have run out at %" PRIu64 "; start from lower ones", ID_MAX);
-}
-
-static throng_status_t create_and_fill(world_t *world, throng_query_t *query,
-                                       const throng_spawn_t *spawn, throng_error_t *err) {
-    throng_entity_t last;
-    THRONG_TRY(check_ids(world, spawn, &last, err));
     const throng_filter_t filter = {sizeof filter, .with = spawn->components,
                                     .columns = spawn->columns};
     THRONG_TRY(query_init(query, world, &filter, err));
@@ -100,16 +98,22 @@ static throng_status_t create_and_fill(world_t *world, throng_query_t *query,
         if (!query_add_column(query, use, NULL)) return throng_no_memory(err);
     }
     THRONG_TRY(world->storage->create(world->storage_self, query_selector(query),
-                                      (uint32_t)spawn->count, world->last_id + 1, spawn->ids,
-                                      &query->selection, err));
-    world->last_id = last;
+                                      (uint32_t)spawn->count, world->last_id - spawn->count + 1,
+                                      spawn->ids, &query->selection, err));
     world->entity_count += spawn->count;
     return query_scan(query, spawn->fill, spawn->context, err);
 }
 
-throng_status_t world_spawn(world_t *world, const throng_spawn_t *spawn, throng_error_t *err) {
+throng_status_t world_create(world_t *world, const throng_spawn_t *spawn, throng_error_t *err) {
     throng_query_t query = {0};
     const throng_status_t status = create_and_fill(world, &query, spawn, err);
     query_fini(&query);
     return status;
+}
+
+throng_status_t world_spawn(world_t *world, const throng_spawn_t *spawn, throng_error_t *err) {
+    if (!spawn->ids) THRONG_TRY(world_take_ids(world, spawn->count, err));
+    for (uint64_t i = 0; spawn->ids && i < spawn->count; i++)
+        THRONG_TRY(take_given_id(world, spawn->ids[i], err));
+    return world_create(world, spawn, err);
 }

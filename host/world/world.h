@@ -29,6 +29,7 @@ typedef struct world {
     throng_query_t *queries; /* a list of those that plugins hold */
 
     uint32_t threads;
+    struct bulk *bulk;
     const throng_storage_t *storage;
     void *storage_self;
     const throng_executor_t *executor;
@@ -46,6 +47,11 @@ throng_status_t world_add_space(world_t *world, const void *owner, const throng_
 const throng_space_t *world_find_space(const world_t *world, const char *name, throng_error_t *err);
 
 throng_status_t world_spawn(world_t *world, const throng_spawn_t *spawn, throng_error_t *err);
+
+/* The two halves of a spawn. The first moves `last_id` on; the second takes ids that are unused, or
+ * without them the last ones taken. */
+throng_status_t world_take_ids(world_t *world, uint64_t count, throng_error_t *err);
+throng_status_t world_create(world_t *world, const throng_spawn_t *spawn, throng_error_t *err);
 
 /* hash.c */
 throng_status_t world_hash(world_t *world, uint64_t *out, throng_error_t *err);

@@ -1,7 +1,9 @@
 /* What every interface shares: statuses, errors, and the rule by which tables grow.
  *
  * Each slot of a table says in brackets where and when it may be called. The *control thread* is
- * the one that steps the world. *At rest* means on that thread while no schedule is running. */
+ * the one that steps the world. *At rest* means on that thread while no schedule is running, and
+ * *alone* means at rest, or on any thread while nothing else runs: in a sync or an exclusive
+ * system. */
 #ifndef THRONG_BASE_H
 #define THRONG_BASE_H
 
@@ -28,6 +30,7 @@ enum {
     THRONG_E_RUN,    /* the model did something that has no meaning */
     THRONG_E_MEMORY, /* memory ran out */
     THRONG_E_SYSTEM, /* the operating system refused: a write, a thread */
+    THRONG_ABSENT,   /* no such entity or variable, where a slot says so; there is no message */
 };
 
 /* Ids count up from 1 and are never reused. */

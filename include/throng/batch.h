@@ -10,11 +10,13 @@ typedef uint32_t throng_variable_t;
 
 enum {
     THRONG_READ = 0,
-    THRONG_WRITE = 1 << 0,    /* read and write */
-    THRONG_OPTIONAL = 1 << 1, /* entities without the variable match too; `data` is then null */
+    THRONG_WRITE = 1 << 0,      /* read and write */
+    THRONG_OPTIONAL = 1 << 1,   /* entities without the variable match too; `data` is then null */
+    THRONG_ACCUMULATE = 1 << 2, /* of a global: add to it */
 };
 
-/* Asks for one column. A list of these ends with an entry whose `variable` is null. */
+/* Asks for one column, or for a global. A list of these ends with an entry whose `variable` is
+ * null. */
 typedef struct throng_access {
     const char *variable; /* "component.variable" */
     throng_type_t type;   /* checked against the schema, so that a cast of `data` is safe */

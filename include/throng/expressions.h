@@ -5,8 +5,8 @@
 #ifndef THRONG_EXPRESSIONS_H
 #define THRONG_EXPRESSIONS_H
 
-#include <throng/batch.h>
 #include <throng/node.h>
+#include <throng/system.h>
 
 #define THRONG_EXPRESSIONS_ID "throng.expressions/1"
 
@@ -30,9 +30,15 @@ typedef struct throng_expressions {
     throng_status_t (*constant)(void *self, const throng_node_t *node, throng_type_t type,
                                 throng_value_t *out, throng_error_t *err);
 
-    /* Compiles a number or a truth about the whole world, such as a metric. */
-    throng_status_t (*compile)(void *self, const throng_node_t *node, throng_program_t **out,
-                               throng_error_t *err);
+    /* The same kind of expression as `compile` takes, as an input for one system. It lasts as long
+     * as this service, and `text` is copied. */
+    throng_status_t (*input)(void *self, const char *text, const throng_input_t **out,
+                             throng_error_t *err);
+
+    /* Compiles a number or a truth about the whole world, such as a metric. `type` may be
+     * THRONG_ANY. */
+    throng_status_t (*compile)(void *self, const throng_node_t *node, throng_type_t type,
+                               throng_program_t **out, throng_error_t *err);
     throng_status_t (*evaluate)(throng_program_t *program, uint64_t random_key, throng_value_t *out,
                                 throng_error_t *err);
 

@@ -8,10 +8,11 @@
 
 enum {
     THRONG_DECLARED = 1 << 0, /* a `before` or an `after` puts the earlier node first */
-    THRONG_CONFLICT = 1 << 1, /* one writes what the other reads or writes */
+    THRONG_CONFLICT = 1 << 1, /* one writes what the other uses, or is a sync or exclusive */
 };
 
-/* A schedule to plan. Its nodes are numbered from 0 in canonical order. */
+/* A schedule to plan. Its nodes, which are systems and syncs, are numbered from 0 in canonical
+ * order. */
 typedef struct throng_planner throng_planner_t;
 struct throng_planner {
     uint32_t struct_size;

@@ -25,13 +25,13 @@ typedef struct throng_selection throng_selection_t;
 typedef struct throng_storage {
     uint32_t struct_size;
 
-    /* [at rest] Creates `count` entities that have exactly the components in `selector->with`, with
+    /* [alone] Creates `count` entities that have exactly the components in `selector->with`, with
      * their initial values, and selects just those, in order. Their ids are `ids`, or count up from
      * `first_id` if that is null. A failure creates none. */
     throng_status_t (*create)(void *self, const throng_selector_t *selector, uint32_t count,
                               throng_entity_t first_id, const throng_entity_t *ids,
                               throng_selection_t **out, throng_error_t *err);
-    /* [at rest] `selector` is borrowed until `release`, here and in `create`. */
+    /* [alone] `selector` is borrowed until `release`, here and in `create`. */
     throng_status_t (*select)(void *self, const throng_selector_t *selector,
                               throng_selection_t **out, throng_error_t *err);
     void (*release)(throng_selection_t *selection);
@@ -45,7 +45,20 @@ typedef struct throng_storage {
                              uint32_t count, throng_visit_fn visit, void *context,
                              throng_error_t *err);
 
-    /* [any thread; nothing else running] Optional. `order` is a permutation of the numbers. */
+    /* [alone] One entity. Each gives THRONG_ABSENT if it is dead, or lacks the variable. A list of
+     * components is ascending, and lasts until the tick ends. A value has its variable's type. */
+    throng_status_t (*components)(void *self, throng_entity_t id, const throng_component_t **out,
+                                  uint32_t *count, throng_error_t *err);
+    throng_status_t (*read)(void *self, throng_entity_t id, throng_variable_t variable,
+                            throng_value_t *out, throng_error_t *err);
+    throng_status_t (*write)(void *self, throng_entity_t id, throng_variable_t variable,
+                             const throng_value_t *value, throng_error_t *err);
+    /* Attaches the component with its initial values, or detaches it, unless that is already so. */
+    throng_status_t (*reshape)(void *self, throng_entity_t id, throng_component_t component,
+                               uint32_t present, throng_error_t *err);
+    throng_status_t (*destroy)(void *self, throng_entity_t id, throng_error_t *err);
+
+    /* [alone] Optional. `order` is a permutation of the numbers. */
     throng_status_t (*arrange)(throng_selection_t *selection, const uint32_t *order,
                                throng_error_t *err);
     /* [at rest, after each tick] Optional. Text that was replaced is no longer being read. */

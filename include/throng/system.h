@@ -2,31 +2,85 @@
 #ifndef THRONG_SYSTEM_H
 #define THRONG_SYSTEM_H
 
+#include <throng/commands.h>
 #include <throng/space.h>
 
+enum {
+    /* Runs on many batches at once. It sees its own entities, and other entities and globals as
+     * they were when it began. */
+    THRONG_PARALLEL = 0,
+    /* A single call, with one row that has no columns and the id THRONG_NONE. */
+    THRONG_ONCE,
+    /* The same call, with nothing else running. It may read anything, and its commands apply at
+       once. */
+    THRONG_EXCLUSIVE,
+    /* Exclusive, with such a call for each entity that matched when the system began and still does
+     * when its turn comes: in the order of ids, or in a seeded shuffle. */
+    THRONG_EXCLUSIVE_BY_ID,
+    THRONG_EXCLUSIVE_SHUFFLED,
+};
+
+enum {
+    THRONG_ISSUES_COMMANDS = 1 << 0, /* an exclusive system need not say so */
+    THRONG_MAIN_THREAD = 1 << 1, /* runs on the control thread, while others may run elsewhere */
+};
+
+/* A value that is worked out before each run of a system, such as an aggregate. */
+typedef struct throng_input {
+    uint32_t struct_size;
+    const char *const *reads; /* the variables, of any entity, and the globals that it depends on */
+    /* [any thread; before the system runs] It may scan queries that only read those. */
+    throng_status_t (*evaluate)(void *context, uint64_t random_key, throng_value_t *out,
+                                throng_error_t *err);
+    void *context;
+} throng_input_t;
+
 /* What holds for one run of a system. */
-typedef struct throng_call {
+typedef struct throng_call throng_call_t;
+struct throng_call {
     uint32_t struct_size;
     void *data; /* the system's own */
     uint64_t tick;
     uint64_t random_key;              /* of this seed, tick and system, for keyed draws */
     const throng_near_t *const *near; /* one for each of the system's reaches */
-} throng_call_t;
+    const throng_value_t *inputs;     /* one for each of its inputs */
+    throng_value_t *globals;          /* one for each of its globals; change only those it writes */
 
-/* A system runs on many batches at once. It sees its own entities, and through its reaches other
- * entities as they were when it began. */
+    /* [the visiting thread] Each of these acts for a row of the batch being visited. A mistake in
+     * one fails the system when it ends, so its caller has no status to check. */
+
+    /* Returns the new entity of a spawn. */
+    throng_target_t (*issue)(const throng_call_t *call, const throng_batch_t *batch, uint32_t row,
+                             const throng_command_t *command);
+    /* Adds to one of the system's globals. The exact total lands, rounded once, when the system
+     * ends. */
+    void (*accumulate)(const throng_call_t *call, const throng_batch_t *batch, uint32_t row,
+                       uint32_t global, throng_value_t term);
+    /* Only for an exclusive system. The type is THRONG_ANY if the entity is dead or lacks the
+     * variable. */
+    throng_value_t (*read)(const throng_call_t *call, const throng_batch_t *batch, uint32_t row,
+                           throng_entity_t entity, throng_variable_t variable);
+};
+
 typedef struct throng_system {
     uint32_t struct_size;
     const char *name;
     const char *schedule; /* "startup" or "main"; null means "main" */
+    uint32_t kind, flags;
 
-    /* Its own entities, as in throng_filter_t. */
+    /* Its own entities, as in throng_filter_t. Only a parallel system has columns and reaches. */
     const char *const *with;
     const char *const *without;
     const throng_access_t *columns;
     const throng_reach_t *const *reaches; /* ends with a null pointer */
 
-    /* Systems of the same schedule, which may be added later than this one. */
+    /* A parallel system may read a global or THRONG_ACCUMULATE to it; the others may also write it.
+     */
+    const throng_access_t *globals;
+    const throng_input_t *const *inputs; /* ends with a null pointer */
+
+    /* Systems of the same schedule, which may be added later than this one. Running after a system
+     * is also what makes its commands visible. */
     const char *const *before;
     const char *const *after;
 

@@ -11,9 +11,10 @@
 typedef struct throng_clock {
     uint32_t struct_size;
     uint64_t seed;
-    uint64_t tick;      /* 0 until start-up has ended, then the one running or last run */
-    uint64_t last_tick; /* where the launch asks to stop */
-    double seconds;     /* of wall time spent in ticks; never let it reach a result */
+    uint64_t tick;             /* 0 until start-up has ended, then the one running or last run */
+    uint64_t last_tick;        /* where the launch asks to stop, or where the model did */
+    uint64_t dropped_commands; /* so far, for want of a target; read it at rest */
+    double seconds;            /* of wall time spent in ticks; never let it reach a result */
 } throng_clock_t;
 
 typedef struct throng_component_info {
@@ -42,6 +43,22 @@ typedef struct throng_parameter {
     throng_value_t value; /* text ends in a NUL */
     throng_place_t place; /* where the value was given */
 } throng_parameter_t;
+
+/* A variable of the world. Its `value` changes as systems write it. */
+typedef struct throng_global {
+    uint32_t struct_size;
+    uint32_t index;
+    const char *name;
+    throng_value_t value;
+} throng_global_t;
+
+/* A named set of components, to spawn. */
+typedef struct throng_prefab_info {
+    uint32_t struct_size;
+    throng_prefab_t id;
+    const char *name;
+    const char *const *components;
+} throng_prefab_info_t;
 
 /* Entities to create at once. */
 typedef struct throng_spawn {
@@ -81,6 +98,11 @@ struct throng_world {
     throng_status_t (*add_variable)(const throng_world_t *world, throng_component_t component,
                                     const char *name, throng_type_t type,
                                     const throng_value_t *initial, throng_error_t *err);
+    /* The global has the type of `initial`, which may be any but str. */
+    throng_status_t (*add_global)(const throng_world_t *world, const char *name,
+                                  const throng_value_t *initial, throng_error_t *err);
+    throng_status_t (*add_prefab)(const throng_world_t *world, const char *name,
+                                  const char *const *components, throng_error_t *err);
     throng_status_t (*add_constraint)(const throng_world_t *world,
                                       const throng_constraint_t *constraint, throng_error_t *err);
     /* `space` is borrowed until the caller stops. */
@@ -93,6 +115,7 @@ struct throng_world {
     const throng_parameter_t *(*parameter)(const throng_world_t *world, uint32_t index);
     const throng_component_info_t *(*component)(const throng_world_t *world, uint32_t index);
     const throng_variable_info_t *(*variable)(const throng_world_t *world, uint32_t index);
+    const throng_global_t *(*global)(const throng_world_t *world, uint32_t index);
     const throng_space_t *(*space)(const throng_world_t *world, uint32_t index);
 
     /* [any thread] By name; null if there is none. Then `err`, unless null, offers the nearest. */
@@ -102,7 +125,13 @@ struct throng_world {
                                                      throng_error_t *err);
     const throng_variable_info_t *(*find_variable)(const throng_world_t *world, const char *name,
                                                    throng_error_t *err);
+    const throng_global_t *(*find_global)(const throng_world_t *world, const char *name,
+                                          throng_error_t *err);
+    const throng_prefab_info_t *(*find_prefab)(const throng_world_t *world, const char *name,
+                                               throng_error_t *err);
 
+    /* [at rest] Makes the present tick the last. */
+    void (*stop)(const throng_world_t *world);
     /* [at rest] If `fill` or a constraint fails the entities exist all the same, so fail the world.
      */
     throng_status_t (*spawn)(const throng_world_t *world, const throng_spawn_t *spawn,
@@ -117,12 +146,16 @@ struct throng_world {
                                     throng_query_t **out, throng_error_t *err);
     void (*query_destroy)(throng_query_t *query);
 
-    /* [at rest, or in a view's `refresh`; one call at a time on a query] Its entities are numbered
-     * from 0. The numbers hold until entities are created or arranged. */
+    /* [at rest, or in a view's `refresh` or an input's `evaluate`; one call at a time on a query]
+     * Its entities are numbered from 0. The numbers hold until entities are created, destroyed,
+     * reshaped or arranged. */
     throng_status_t (*query_count)(throng_query_t *query, uint32_t *out, throng_error_t *err);
     /* Visits them all, in parallel. Of several failures, that of the lowest id is returned. */
     throng_status_t (*query_scan)(throng_query_t *query, throng_visit_fn visit, void *context,
                                   throng_error_t *err);
+    /* Their ids, ascending. The query owns the list, until the next such call. */
+    throng_status_t (*query_ids)(throng_query_t *query, const throng_entity_t **out,
+                                 uint32_t *count, throng_error_t *err);
     /* Visits `count` of them from `first`, in order, on this thread. Follows a `query_count`. */
     throng_status_t (*query_visit)(throng_query_t *query, uint32_t first, uint32_t count,
                                    throng_visit_fn visit, void *context, throng_error_t *err);

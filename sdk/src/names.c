@@ -34,6 +34,12 @@ bool throng_name_same(const char *a, const char *b) {
     return !*a && !*b;
 }
 
+size_t throng_names_count(const char *const *names) {
+    size_t count = 0;
+    while (names && names[count]) count++;
+    return count;
+}
+
 bool throng_names_have(const char *const *names, const char *name) {
     for (; names && *names; names++)
         if (strcmp(*names, name) == 0) return true;
@@ -121,6 +127,11 @@ void throng_hint_offer(throng_hint_t *hint, const char *name) {
         snprintf(hint->text + used, room, "%s%s", used ? ", " : "choose from ", name);
     else if (used)
         snprintf(hint->text + used, room, ", ...");
+}
+
+void throng_hint_offer_all(throng_hint_t *hint, const throng_map_t *map) {
+    for (uint32_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].name) throng_hint_offer(hint, map->entries[i].name);
 }
 
 const char *throng_hint_text(throng_hint_t *hint, const char *remedy) {

@@ -53,6 +53,13 @@ void throng_sum_add_integers(throng_sum_t *sum, const int64_t *terms, size_t cou
     add_at(sum, (int64_t)(total >> 96), ONE_BIT + 96);
 }
 
+void throng_sum_add_value(throng_sum_t *sum, throng_value_t number) {
+    if (number.type == THRONG_F32 || number.type == THRONG_F64)
+        throng_sum_add(sum, &number.as.real, 1);
+    else
+        throng_sum_add_integers(sum, &number.as.integer, 1);
+}
+
 void throng_sum_merge(throng_sum_t *sum, const throng_sum_t *other) {
     carry(sum);
     for (int i = 0; i <= TOP; i++) sum->digits[i] += other->digits[i];

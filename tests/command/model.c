@@ -35,6 +35,11 @@ Test(model, mistakes_name_their_line) {
         {"'a b' = 'f64'", "m.toml:4: ", "use letters, digits"},
         {"[params]\nday = 2020-01-01", "m.toml:5: ", "no dates"},
         {"[params]\nlist = [1]", "m.toml:5: ", "a single value"},
+        {"[model]\nstop = 'tick'", "m.toml:5: ", "write a condition"},
+        {"[globals]\nword = 'str'", "m.toml:5: ", "make it a number"},
+        {"[params]\nn = 1\n[globals]\nn = 'i64'", "m.toml:7: ", "is a parameter too"},
+        {SPAWN "count = 3\nset = { position.x = 'shuffled(2)' }",
+         "m.toml:7: entity 3: ", "raise N"},
         {"[spawn]", "m.toml:4: ", "write [[spawn]]"},
         {SPAWN, "m.toml:4: ", "add count = 100"},
         {SPAWN "count = -1", "m.toml:6: ", "use 0 or more"},
@@ -113,6 +118,40 @@ Test(model, a_bad_parameter_is_traced_to_where_it_was_set) {
     expect_error(TRY(birds, "--param", "vision=-1"), 2, "--param vision=-1: ", "from 0 up");
     write_file("m.toml", format("model.include = ['%s']\nparams.vison = 9.0\n", birds));
     expect_text(RUN("m.toml").err, "m.toml:2: warning: 'vison' is a new parameter");
+}
+
+Test(model, globals_start_from_their_defaults_and_are_hashed) {
+    const outcome_t outcome = expect_done(try_model(
+        "[globals]\nn = { type = 'i32', default = '2 + 3' }\n[metrics]\ntwice = '2 * n'"));
+    cr_expect(metric_of(outcome, "twice") == 10);
+    cr_expect_str_neq(hash_of(outcome), hash_of(try_model("[globals]\nn = 'i32'")));
+}
+
+Test(model, it_stops_itself_when_its_condition_holds) {
+    for (const char *const *tick = WORDS("0", "25"); *tick; tick++) {
+        write_file("m.toml",
+                   format("[model]\nstop = 'tick >= %s'\n[metrics]\nnow = 'tick'\n", *tick));
+        const outcome_t outcome = RUN("m.toml");
+        expect_text(outcome.out, format("{\"ticks\": %s,", *tick));
+        cr_expect_str_empty(outcome.err);
+    }
+}
+
+Test(model, shuffled_deals_each_item_once_and_pick_never_gives_self) {
+    const outcome_t outcome = expect_done(try_model(
+        "[components.a]\nfriend = 'entity'\n[[spawn]]\ncomponents = ['a']\ncount = 1\nset = { "
+        "a.friend = 'pick(position)' }\n" SPAWN "count = 900\nset = { position.x = 'shuffled(900) "
+        "% 30', position.y = 'shuffled(900) // 30' }\n"
+        "[[spawn]]\ncomponents = ['a']\ncount = 1\nset = { a.friend = 'pick(a)' }\n"
+        "[metrics]\nsum = 'sum(pow(position.x + 30 * position.y, 2))'\nfixed = 'count(position.x + "
+        "30 * position.y == id - 2)'\n"
+        "lonely = 'sum(id where a.friend == none)'\nselfish = 'count(pick(a) == self or "
+        "pick(position) == self or pick(a) == none)'\n"
+        "same = 'count(has(position) and pick(a) == pick(a))'"));
+    cr_expect(metric_of(outcome, "sum") == 899.0 * 900 * 1799 / 6 &&
+              metric_of(outcome, "fixed") < 8);
+    cr_expect(metric_of(outcome, "lonely") == 1 && metric_of(outcome, "selfish") == 0);
+    cr_expect(metric_of(outcome, "same") > 390 && metric_of(outcome, "same") < 510);
 }
 
 Test(model, starting_values_apply_in_the_order_written) {

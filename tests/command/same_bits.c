@@ -48,7 +48,7 @@ Test(same_bits, sparse_flock) {
 
 Test(same_bits, reef) {
     expect_one_result(WORDS(SOURCE_DIR "/tests/plugins/reef.toml", "fish=4500", "sharks=60"),
-                      "932f6af58fc88e41");
+                      "27c810853c3dd0d1");
 }
 
 Test(same_bits, another_seed_is_another_world) {

@@ -1,6 +1,8 @@
 /* The logic of reef.toml: a small world that uses every feature a system has, with some systems
  * that overlap and some that must not. */
 #include <stdio.h>
+#include <throng/expressions.h>
+#include <throng/sdk/commands.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/maths.h>
 #include <throng/sdk/near.h>
@@ -59,6 +61,48 @@ static throng_status_t gossip(const throng_call_t *call, const throng_batch_t *b
     return THRONG_OK;
 }
 
+/* What reef.toml defines, by number. */
+enum { FRY };
+enum { STRIPED = 3 };
+enum { X, FEAR = 3, WORD, TEETH = 8, RIVAL };
+
+/* Frightened fish die or breed, and bother a shark. */
+static throng_status_t live(const throng_call_t *call, const throng_batch_t *batch,
+                            throng_error_t *err) {
+    (void)err;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        const throng_actor_t fish = {call, batch, row};
+        const double fear = THRONG_CELLS(double, batch, 0)[row];
+        throng_random_t random = throng_random_for(call->random_key, batch->ids[row]);
+        throng_accumulate(fish, 0, throng_real(fear - call->inputs[0].as.real));
+        if (throng_random_chance(&random, 0.05)) throng_despawn(fish, throng_self(fish));
+        if (!throng_random_chance(&random, 0.08)) continue;
+        const throng_target_t fry = throng_spawn(fish, FRY),
+                              shark = throng_id(4490 + throng_random_below(&random, 40));
+        throng_add(
+            fish, fry, X,
+            throng_real(throng_random_uniform(&random, -100, 100))); /* which the space wraps */
+        throng_assign(fish, fry, WORD, (throng_value_t){THRONG_STR, .as.text = {"new", 3}});
+        throng_change(fish, THRONG_COMMAND_MAX, fry, FEAR, throng_real(fear));
+        throng_point(fish, shark, RIVAL, fry);
+        (fear > 0 ? throng_attach : throng_detach)(fish, throng_self(fish), STRIPED);
+    }
+    return THRONG_OK;
+}
+
+/* Sharks take turns to eat their rivals, and each counts the meals so far. */
+static throng_status_t feed(const throng_call_t *call, const throng_batch_t *batch,
+                            throng_error_t *err) {
+    (void)err;
+    const throng_actor_t shark = {call, batch, 0};
+    const throng_entity_t rival =
+        (throng_entity_t)throng_peek(shark, batch->ids[0], RIVAL).as.integer;
+    if (throng_peek(shark, rival, FEAR).type == THRONG_ANY) return THRONG_OK;
+    throng_despawn(shark, throng_id(rival));
+    throng_add(shark, throng_self(shark), TEETH, throng_integer(++call->globals[0].as.integer));
+    return THRONG_OK;
+}
+
 #define WRITES(name)                                                                               \
     { name, THRONG_F64, THRONG_WRITE }
 #define POSITION THRONG_COLUMNS(WRITES("position.x"), WRITES("position.y"), WRITES("position.z"))
@@ -69,6 +113,11 @@ static throng_status_t gossip(const throng_call_t *call, const throng_batch_t *b
 
 static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
     (void)self;
+    const throng_binding_t expressions = host->find(host, THRONG_EXPRESSIONS_ID, 1);
+    const throng_input_t *usual_fear;
+    THRONG_TRY(
+        ((const throng_expressions_t *)expressions.table)
+            ->input(expressions.self, "mean(fish.fear where has(striped))", &usual_fear, err));
     const throng_system_t systems[] = {
         SYSTEM("scatter", "startup", .columns = POSITION, .run = wander),
         SYSTEM("swim", .with = THRONG_NAMES("fish"), .columns = POSITION, .run = wander),
@@ -82,10 +131,18 @@ static throng_status_t start(const throng_host_t *host, void **self, throng_erro
                .reaches = THRONG_REACHES(REACH(2.5, "fish.fear")), .run = sense),
         SYSTEM("gossip", .columns = THRONG_COLUMNS({"fish.word", THRONG_STR, THRONG_WRITE}),
                .reaches = THRONG_REACHES(REACH(2, "fish.word")), .run = gossip),
+        SYSTEM("live", .flags = THRONG_ISSUES_COMMANDS,
+               .columns = THRONG_COLUMNS({"fish.fear", THRONG_F64, THRONG_READ}),
+               .globals = THRONG_COLUMNS({"unrest", THRONG_F64, THRONG_ACCUMULATE}),
+               .inputs = THRONG_INPUTS(usual_fear), .run = live),
+        SYSTEM("feed", .kind = THRONG_EXCLUSIVE_SHUFFLED, .flags = THRONG_MAIN_THREAD,
+               .with = THRONG_NAMES("shark"),
+               .globals = THRONG_COLUMNS({"meals", THRONG_I64, THRONG_WRITE}), .run = feed),
     };
     for (size_t i = 0; i < THRONG_COUNT(systems); i++)
         THRONG_TRY(host->world->add_system(host->world, &systems[i], err));
     return THRONG_OK;
 }
 
-THRONG_PLUGIN(.kind = "model", .name = "reef", .start = start);
+THRONG_PLUGIN(.kind = "model", .name = "reef",
+              .needs = THRONG_NEEDS({THRONG_EXPRESSIONS_ID, 1, "expressions"}), .start = start);

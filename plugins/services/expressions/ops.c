@@ -115,6 +115,38 @@ OP(op_choose) {
     EACH_LANE(i) TO.integers[i] = A.integers[i] ? B.integers[i] : C.integers[i];
 }
 
+/* Every call in a block sees the same permutation, so x and y can both come from one shuffled cell.
+ */
+OP(op_shuffled) {
+    const uint64_t key = throng_key_with_name(frame->random_key, "shuffled");
+    EACH_LANE(i) {
+        const int64_t index = (int64_t)(frame->first_index + frame->first + i),
+                      count = A.integers[i];
+        TO.integers[i] = index < count
+                             ? (int64_t)throng_shuffled(key, (uint64_t)index, (uint64_t)count)
+                             : fault(frame, in, i,
+                                     "shuffled(N) has fewer items than the block has entities; "
+                                     "raise N, or lower the count");
+    }
+}
+
+static throng_entity_t pick_other(const roster_t *roster, throng_entity_t self,
+                                  throng_random_t *random) {
+    if (roster->count == 0 || (roster->count == 1 && roster->ids[0] == self)) return THRONG_NONE;
+    for (;;) {
+        const throng_entity_t picked = roster->ids[throng_random_below(random, roster->count)];
+        if (picked != self) return picked;
+    }
+}
+
+OP(op_pick) {
+    EACH_LANE(i)
+        TO.integers[i] = LIVE[i]
+                             ? (int64_t)pick_other(in->roster, frame->batch->ids[frame->first + i],
+                                                   &frame->random[i])
+                             : 0;
+}
+
 OP(op_has) {
     const bool has =
         throng_sorted_has(frame->batch->components, frame->batch->component_count, in->index);

@@ -1,7 +1,14 @@
 #include "program.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <throng/sdk/plugin.h>
+
+typedef struct service {
+    const throng_host_t *host;
+    THRONG_LIST(throng_program_t *) inputs;
+    throng_arena_t arena;
+} service_t;
 
 static void code_fini(code_t *code, uint32_t threads) {
     for (uint32_t slot = 0; code->frames && slot < threads; slot++) free(code->frames[slot]);
@@ -16,8 +23,11 @@ static void program_destroy(throng_program_t *program) {
         host->world->query_destroy((*aggregate)->query);
         code_fini(&(*aggregate)->code, host->threads);
     }
+    THRONG_EACH(roster, &program->rosters) host->world->query_destroy((*roster)->query);
     code_fini(&program->code, host->threads);
+    free(program->rosters.items);
     free(program->aggregates.items);
+    free(program->reads.items);
     throng_arena_fini(&program->arena);
     free(program);
 }
@@ -40,7 +50,7 @@ static throng_status_t hand_over(throng_program_t *program, throng_status_t stat
 /* Text in the result lies in the node or in a parameter, so it outlives the program. */
 static throng_status_t constant(void *self, const throng_node_t *node, throng_type_t type,
                                 throng_value_t *out, throng_error_t *err) {
-    throng_program_t *program = program_create(self);
+    throng_program_t *program = program_create(((service_t *)self)->host);
     if (!program) return throng_no_memory(err);
     throng_status_t status = compile_value(program, node, type, false, err);
     if (status == THRONG_OK) status = program_evaluate(program, 0, out, err);
@@ -49,11 +59,11 @@ static throng_status_t constant(void *self, const throng_node_t *node, throng_ty
     return throng_at(node->place, status, err);
 }
 
-static throng_status_t compile(void *self, const throng_node_t *node, throng_program_t **out,
-                               throng_error_t *err) {
-    throng_program_t *program = program_create(self);
+static throng_status_t compile(void *self, const throng_node_t *node, throng_type_t type,
+                               throng_program_t **out, throng_error_t *err) {
+    throng_program_t *program = program_create(((service_t *)self)->host);
     if (!program) return throng_no_memory(err);
-    throng_status_t status = compile_value(program, node, THRONG_ANY, true, err);
+    throng_status_t status = compile_value(program, node, type, true, err);
     if (status == THRONG_OK && program->code.type == THRONG_STR)
         status = throng_refuse(err, node->place, "this is text; write a number or a condition");
     return hand_over(program, status, out);
@@ -62,22 +72,56 @@ static throng_status_t compile(void *self, const throng_node_t *node, throng_pro
 static throng_status_t compile_assignments(void *self, const throng_setter_t *setter,
                                            throng_program_t **out, const throng_access_t **columns,
                                            throng_error_t *err) {
-    throng_program_t *program = program_create(self);
+    throng_program_t *program = program_create(((service_t *)self)->host);
     if (!program) return throng_no_memory(err);
     const throng_status_t status = compile_setter(program, setter, err);
     *columns = program->code.columns.items;
     return hand_over(program, status, out);
 }
 
-static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
-    (void)err;
-    *self = (void *)host; /* programs hold all other state */
+static throng_status_t evaluate_input(void *program, uint64_t random_key, throng_value_t *out,
+                                      throng_error_t *err) {
+    return program_evaluate(program, random_key, out, err);
+}
+
+static throng_status_t input(void *self, const char *text, const throng_input_t **out,
+                             throng_error_t *err) {
+    service_t *service = self;
+    throng_node_t *node = THRONG_NEW(&service->arena, throng_node_t, 1);
+    const char *copy = throng_arena_string(&service->arena, text);
+    if (!node || !copy || !THRONG_RESERVE(&service->inputs, service->inputs.count + 1))
+        return throng_no_memory(err);
+    *node = (throng_node_t){sizeof *node, .key = "input",
+                            .value = {THRONG_STR, .as.text = {copy, strlen(copy)}}};
+    throng_program_t *program;
+    THRONG_TRY(compile(self, node, THRONG_ANY, &program, err));
+    service->inputs.items[service->inputs.count++] = program;
+    if (!THRONG_PUSH(&program->reads, NULL)) return throng_no_memory(err);
+    program->input =
+        (throng_input_t){sizeof program->input, program->reads.items, evaluate_input, program};
+    *out = &program->input;
     return THRONG_OK;
+}
+
+static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
+    service_t *service = *self = malloc(sizeof *service);
+    if (!service) return throng_no_memory(err);
+    *service = (service_t){.host = host};
+    return THRONG_OK;
+}
+
+static void stop(void *self) {
+    service_t *service = self;
+    THRONG_EACH(program, &service->inputs) program_destroy(*program);
+    free(service->inputs.items);
+    throng_arena_fini(&service->arena);
+    free(service);
 }
 
 static const throng_expressions_t EXPRESSIONS = {
     .struct_size = sizeof EXPRESSIONS,
     .constant = constant,
+    .input = input,
     .compile = compile,
     .evaluate = program_evaluate,
     .compile_setter = compile_assignments,
@@ -88,4 +132,5 @@ static const throng_expressions_t EXPRESSIONS = {
 
 THRONG_PLUGIN(.kind = "service", .name = "expressions", .version = THRONG_VERSION,
               .summary = "typed expressions, compiled and run a column at a time",
-              .offers = THRONG_OFFERS({THRONG_EXPRESSIONS_ID, 1, &EXPRESSIONS}), .start = start);
+              .offers = THRONG_OFFERS({THRONG_EXPRESSIONS_ID, 1, &EXPRESSIONS}), .start = start,
+              .stop = stop);

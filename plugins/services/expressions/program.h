@@ -22,6 +22,13 @@ typedef union block {
     const throng_text_t *texts[BLOCK_ROWS];
 } block_t;
 
+/* The entities that one call of pick() draws from, by id. They are listed before each run. */
+typedef struct roster {
+    throng_query_t *query;
+    const throng_entity_t *ids;
+    uint32_t count;
+} roster_t;
+
 typedef struct frame frame_t;
 typedef struct instruction instruction_t;
 typedef void (*op_fn)(frame_t *frame, const instruction_t *instruction);
@@ -31,6 +38,7 @@ struct instruction {
     uint32_t to, from[OPERANDS_MAX], mask; /* registers; `to` may be one of `from` */
     uint32_t index;                        /* of a column or a component */
     throng_type_t type;                    /* of the first operand, for a store */
+    const roster_t *roster;                /* for a pick */
     const throng_value_t *value;           /* for a fill; read when it runs */
     spot_t spot;
 };
@@ -40,6 +48,7 @@ struct frame {
     const throng_batch_t *batch;
     uint32_t first, count; /* the rows of the block */
     uint64_t first_index;  /* the `index` of the batch's row 0 */
+    uint64_t random_key;
     throng_random_t random[BLOCK_ROWS];
 
     throng_status_t status; /* the fault of the lowest id so far, and its first */
@@ -76,6 +85,9 @@ struct throng_program {
     const throng_host_t *host;
     code_t code;
     THRONG_LIST(aggregate_t *) aggregates; /* each before those that it contains */
+    THRONG_LIST(roster_t *) rosters;
+    THRONG_LIST(const char *) reads; /* variables and globals */
+    throng_input_t input;
     throng_value_t tick;
     throng_arena_t arena;
 };
@@ -95,6 +107,8 @@ void op_load(frame_t *frame, const instruction_t *instruction);
 void op_store(frame_t *frame, const instruction_t *instruction);
 void op_id(frame_t *frame, const instruction_t *instruction);
 void op_index(frame_t *frame, const instruction_t *instruction);
+void op_shuffled(frame_t *frame, const instruction_t *instruction);
+void op_pick(frame_t *frame, const instruction_t *instruction);
 void op_has(frame_t *frame, const instruction_t *instruction);
 void op_to_real(frame_t *frame, const instruction_t *instruction);
 void op_copy(frame_t *frame, const instruction_t *instruction);

@@ -26,6 +26,7 @@ static throng_status_t run_code(const code_t *code, const throng_batch_t *batch,
     if (!frame) return throng_no_memory(err);
     frame->batch = batch;
     frame->first_index = first_index;
+    frame->random_key = code->random_key;
     frame->status = THRONG_OK;
     frame->err = err;
     for (frame->first = 0; frame->first < batch->count; frame->first += frame->count) {
@@ -140,6 +141,10 @@ static bool prepare_code(throng_program_t *program, code_t *code, uint64_t rando
 throng_status_t program_prepare(throng_program_t *program, uint64_t random_key,
                                 throng_error_t *err) {
     program->tick.as.integer = (int64_t)program->host->world->clock->tick;
+    THRONG_EACH(roster, &program->rosters) {
+        THRONG_TRY(program->host->world->query_ids((*roster)->query, &(*roster)->ids,
+                                                   &(*roster)->count, err));
+    }
     for (uint32_t i = program->aggregates.count; i-- > 0;) {
         aggregate_t *aggregate = program->aggregates.items[i];
         if (!prepare_code(program, &aggregate->code, throng_key_with(random_key, i)))

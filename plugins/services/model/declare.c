@@ -18,21 +18,33 @@ static throng_status_t read_type(const throng_node_t *node, throng_type_t *out,
     return THRONG_OK;
 }
 
-static throng_status_t declare_variable(model_t *model, throng_component_t component,
-                                        const throng_node_t *node, throng_error_t *err) {
-    const throng_node_t *type_node = node, *initial_node = throng_node_find(node, "default");
+/* Reads "TYPE", or { type = "TYPE", default = VALUE }. Without a default the value is zero. */
+static throng_status_t read_initial(model_t *model, const throng_node_t *node, throng_value_t *out,
+                                    throng_error_t *err) {
+    const throng_node_t *type = node, *initial = throng_node_find(node, "default");
     if (node->kind == THRONG_NODE_TABLE) {
         THRONG_TRY(throng_node_keys(node, THRONG_NAMES("type", "default"), err));
-        THRONG_TRY(throng_node_need(node, "type", "\"f64\"", &type_node, err));
+        THRONG_TRY(throng_node_need(node, "type", "\"f64\"", &type, err));
     }
-    throng_type_t type = THRONG_ANY;
+    *out = (throng_value_t){0};
+    THRONG_TRY(read_type(type, &out->type, err));
+    return initial
+               ? model->expressions->constant(model->expressions_self, initial, out->type, out, err)
+               : THRONG_OK;
+}
+
+static throng_status_t declare_variable(model_t *model, throng_component_t component,
+                                        const throng_node_t *node, throng_error_t *err) {
     throng_value_t initial;
-    THRONG_TRY(read_type(type_node, &type, err));
-    if (initial_node)
-        THRONG_TRY(model->expressions->constant(model->expressions_self, initial_node, type,
-                                                &initial, err));
-    return model->world->add_variable(model->world, component, node->key, type,
-                                      initial_node ? &initial : NULL, err);
+    THRONG_TRY(read_initial(model, node, &initial, err));
+    return model->world->add_variable(model->world, component, node->key, initial.type,
+                                      throng_node_find(node, "default") ? &initial : NULL, err);
+}
+
+throng_status_t declare_global(model_t *model, const throng_node_t *item, throng_error_t *err) {
+    throng_value_t initial;
+    THRONG_TRY(read_initial(model, item, &initial, err));
+    return model->world->add_global(model->world, item->key, &initial, err);
 }
 
 throng_status_t declare_component(model_t *model, const throng_node_t *item, throng_error_t *err) {
@@ -77,16 +89,11 @@ throng_status_t read_components(model_t *model, const throng_node_t *array, cons
 throng_status_t declare_prefab(model_t *model, const throng_node_t *item, throng_error_t *err) {
     const throng_node_t *array;
     const char *const *components;
-    THRONG_TRY(throng_name_check("prefab", item->key, err));
-    if (throng_map_find(&model->prefabs, item->key))
-        return throng_fail(err, THRONG_E_INPUT,
-                           "prefab '%s' is already defined; remove or rename one of the two",
-                           item->key);
+
     THRONG_TRY(throng_node_keys(item, THRONG_NAMES("components"), err));
     THRONG_TRY(throng_node_need(item, "components", "[\"position\"]", &array, err));
     THRONG_TRY(read_components(model, array, &components, err));
-    return throng_map_put(&model->prefabs, item->key, (void *)components) ? THRONG_OK
-                                                                          : throng_no_memory(err);
+    return model->world->add_prefab(model->world, item->key, components, err);
 }
 
 throng_status_t declare_logic(model_t *model, const throng_node_t *item, throng_error_t *err) {
@@ -104,7 +111,7 @@ throng_status_t declare_metric(model_t *model, const throng_node_t *item, throng
     if (!throng_map_put(&model->metric_names, item->key, (void *)item) ||
         !THRONG_PUSH(&model->metrics, (metric_t){item, NULL}))
         return throng_no_memory(err);
-    return model->expressions->compile(model->expressions_self, item,
+    return model->expressions->compile(model->expressions_self, item, THRONG_ANY,
                                        &model->metrics.items[model->metrics.count - 1].program,
                                        err);
 }

@@ -61,12 +61,12 @@ static throng_status_t parse_file(walk_t *walk, const char *path, const throng_n
     if (!text) return throng_no_memory(err);
     THRONG_TRY(documents_note_source(model, path, text, err));
     THRONG_TRY(toml_parse(&model->arena, path, (throng_text_t){text, walk->text.count}, root, err));
-    THRONG_TRY(throng_node_keys(
-        *root,
-        THRONG_NAMES("model", "params", "components", "spaces", "prefabs", "spawn", "metrics"),
-        err));
+    THRONG_TRY(throng_node_keys(*root,
+                                THRONG_NAMES("model", "params", "globals", "components", "spaces",
+                                             "prefabs", "spawn", "metrics"),
+                                err));
     return throng_node_keys(throng_node_find(*root, "model"),
-                            THRONG_NAMES("name", "include", "plugins"), err);
+                            THRONG_NAMES("name", "include", "plugins", "stop"), err);
 }
 
 /* A file that two others include is read once. */

@@ -24,7 +24,7 @@ typedef struct model {
     const char *name;
     THRONG_LIST(const throng_node_t *) documents; /* each after those that it includes */
     THRONG_LIST(throng_source_t *) sources;
-    throng_map_t prefabs; /* to their lists of components */
+    throng_program_t *stop; /* or null */
     throng_map_t metric_names;
     THRONG_LIST(metric_t) metrics;
     uint64_t spawn_blocks;
@@ -44,6 +44,7 @@ throng_status_t params_define(model_t *model, throng_error_t *err);
 /* Each of these takes one item of its section, in declare.c and spawn.c. */
 typedef throng_status_t (*item_fn)(model_t *model, const throng_node_t *item, throng_error_t *err);
 throng_status_t declare_component(model_t *model, const throng_node_t *item, throng_error_t *err);
+throng_status_t declare_global(model_t *model, const throng_node_t *item, throng_error_t *err);
 throng_status_t declare_space(model_t *model, const throng_node_t *item, throng_error_t *err);
 throng_status_t declare_prefab(model_t *model, const throng_node_t *item, throng_error_t *err);
 throng_status_t declare_logic(model_t *model, const throng_node_t *item, throng_error_t *err);

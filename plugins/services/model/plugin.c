@@ -5,7 +5,7 @@
 #include <throng/sdk/random.h>
 
 /* Each step runs over every file before the next begins, so a file may use what a later one
- * declares. Everything that can be checked cheaply comes before the spawning. */
+ * declares. Spawning is slow, so mistakes in the other sections are found first. */
 static const struct {
     const char *section, *key; /* `key` is null for the section itself */
     uint32_t kind;
@@ -13,8 +13,9 @@ static const struct {
 } STEPS[] = {
     {"components", NULL, THRONG_NODE_TABLE, declare_component},
     {"spaces", NULL, THRONG_NODE_TABLE, declare_space},
-    {"model", "plugins", THRONG_NODE_ARRAY, declare_logic},
+    {"globals", NULL, THRONG_NODE_TABLE, declare_global},
     {"prefabs", NULL, THRONG_NODE_TABLE, declare_prefab},
+    {"model", "plugins", THRONG_NODE_ARRAY, declare_logic},
     {"metrics", NULL, THRONG_NODE_TABLE, declare_metric},
     {"spawn", NULL, THRONG_NODE_ARRAY, spawn_block},
 };
@@ -32,6 +33,30 @@ static throng_status_t run_step(model_t *model, size_t step, const throng_node_t
     return THRONG_OK;
 }
 
+/* The condition of a file replaces that of any file it includes. */
+static throng_status_t compile_stop(model_t *model, throng_error_t *err) {
+    for (uint32_t i = model->documents.count; i-- > 0;) {
+        const throng_node_t *stop =
+            throng_node_find(throng_node_find(model->documents.items[i], "model"), "stop");
+        if (stop)
+            return model->expressions->compile(model->expressions_self, stop, THRONG_BOOL,
+                                               &model->stop, err);
+    }
+    return THRONG_OK;
+}
+
+static throng_status_t observe(void *self, throng_error_t *err) {
+    const model_t *model = self;
+    if (!model->stop) return THRONG_OK;
+    const throng_clock_t *clock = model->world->clock;
+    throng_value_t over;
+    THRONG_TRY(model->expressions->evaluate(
+        model->stop, throng_key_with(throng_key(clock->seed, "stop", ""), clock->tick), &over,
+        err));
+    if (over.as.integer) model->world->stop(model->world);
+    return THRONG_OK;
+}
+
 static throng_status_t build(void *self, throng_error_t *err) {
     model_t *model = self;
     const throng_entry_t *entry;
@@ -46,7 +71,7 @@ static throng_status_t build(void *self, throng_error_t *err) {
     for (size_t step = 0; step < THRONG_COUNT(STEPS); step++) {
         THRONG_EACH(document, &model->documents) THRONG_TRY(run_step(model, step, *document, err));
     }
-    return THRONG_OK;
+    return compile_stop(model, err);
 }
 
 static const char *name(void *self) { return ((const model_t *)self)->name; }
@@ -90,7 +115,7 @@ static void stop(void *self) {
     free(model->documents.items);
     free(model->sources.items);
     free(model->metrics.items);
-    throng_map_fini(&model->prefabs);
+    model->expressions->destroy(model->stop);
     throng_map_fini(&model->metric_names);
     throng_arena_fini(&model->arena);
     free(model);
@@ -102,4 +127,4 @@ THRONG_PLUGIN(.kind = "service", .name = "model", .version = THRONG_VERSION,
               .summary = "builds the world from TOML and CSV files",
               .offers = THRONG_OFFERS({THRONG_MODEL_ID, 1, &MODEL}),
               .needs = THRONG_NEEDS({THRONG_EXPRESSIONS_ID, 1, "expressions"}), .start = start,
-              .build = build, .stop = stop);
+              .build = build, .observe = observe, .stop = stop);

@@ -9,18 +9,6 @@
 
 typedef THRONG_LIST(const throng_node_t *) nodes_t;
 
-static throng_status_t refuse_prefab(const model_t *model, const throng_node_t *node,
-                                     const char *name, throng_error_t *err) {
-    throng_hint_t hint = {.wrong = name};
-    THRONG_EACH(document, &model->documents) {
-        const throng_node_t *prefabs = throng_node_find(*document, "prefabs");
-        for (uint32_t i = 0; i < throng_node_count(prefabs); i++)
-            throng_hint_offer(&hint, prefabs->items[i]->key);
-    }
-    return throng_refuse(err, node->place, "unknown prefab '%.200s'; %s", name,
-                         throng_hint_text(&hint, "define it under [prefabs.NAME]"));
-}
-
 static throng_status_t choose_components(block_t *block, throng_error_t *err) {
     const throng_node_t *prefab = throng_node_find(block->node, "prefab"),
                         *listed = throng_node_find(block->node, "components");
@@ -31,8 +19,11 @@ static throng_status_t choose_components(block_t *block, throng_error_t *err) {
     if (!prefab) return THRONG_OK;
     const char *name = "";
     THRONG_TRY(throng_node_string(prefab, &name, err));
-    block->components = throng_map_find(&block->model->prefabs, name);
-    return block->components ? THRONG_OK : refuse_prefab(block->model, prefab, name, err);
+    const throng_prefab_info_t *found =
+        block->model->world->find_prefab(block->model->world, name, err);
+    if (!found) return throng_at(prefab->place, THRONG_E_INPUT, err);
+    block->components = found->components;
+    return THRONG_OK;
 }
 
 static int by_position(const void *a, const void *b) {

@@ -42,6 +42,7 @@ static void arrange_table(const throng_host_t *host, table_t *table, const uint3
     THRONG_EACH(column, &table->columns)
         ready = ready && ensure_spare(host, table, column->element_bytes);
     if (!ready) return;
+    table->listed = 0;
     table->ids = permute(host, table, table->ids, sizeof *table->ids, order);
     THRONG_EACH(column, &table->columns)
         column->cells = permute(host, table, column->cells, column->element_bytes, order);
@@ -69,6 +70,7 @@ throng_status_t selection_arrange(throng_selection_t *selection, const uint32_t 
                                   throng_error_t *err) {
     (void)err;
     const uint32_t parts = selection->parts.count;
+    selection->store->directory.behind = true;
     if (parts == 1) arrange_table(selection->store->host, selection->parts.items[0].table, order);
     if (parts > 1) arrange_tables(selection, order, selection->parts.items[parts - 1].end);
     return THRONG_OK;

@@ -22,13 +22,27 @@ typedef struct table {
     THRONG_LIST(column_t) columns; /* by variable, ascending */
     uint32_t variables_seen;       /* of the schema; later ones have no column yet */
     throng_entity_t *ids;
+    uint32_t index; /* in the store */
     uint32_t count, capacity;
+    uint32_t listed;             /* the rows below this are right in the directory */
     void *spares[ELEMENT_SIZES]; /* arranging fills one of these, then trades it for the column */
 } table_t;
+
+typedef struct row {
+    table_t *table;
+    uint32_t row;
+} row_t;
+
+typedef struct directory {
+    struct page **pages;
+    size_t count, capacity;
+    bool behind; /* some table has rows that are not listed */
+} directory_t;
 
 typedef struct store {
     const throng_host_t *host;
     THRONG_LIST(table_t *) tables;
+    directory_t directory;
     _Atomic(struct owned_text *) retired;
 } store_t;
 
@@ -75,6 +89,23 @@ throng_status_t selection_arrange(throng_selection_t *selection, const uint32_t 
                                   throng_error_t *err);
 /* The index of the part that holds entity `number`. */
 uint32_t selection_part(const throng_selection_t *selection, uint32_t number);
+
+/* directory.c. The entity of a move or a removal must have been found first. */
+throng_status_t directory_find(store_t *store, throng_entity_t id, row_t *out, throng_error_t *err);
+void directory_move(directory_t *directory, throng_entity_t id, row_t to);
+void directory_remove(directory_t *directory, throng_entity_t id);
+void directory_fini(directory_t *directory);
+
+/* entity.c: the slots of throng_storage_t that take an id. */
+throng_status_t entity_components(void *self, throng_entity_t id, const throng_component_t **out,
+                                  uint32_t *count, throng_error_t *err);
+throng_status_t entity_read(void *self, throng_entity_t id, throng_variable_t variable,
+                            throng_value_t *out, throng_error_t *err);
+throng_status_t entity_write(void *self, throng_entity_t id, throng_variable_t variable,
+                             const throng_value_t *value, throng_error_t *err);
+throng_status_t entity_reshape(void *self, throng_entity_t id, throng_component_t component,
+                               uint32_t present, throng_error_t *err);
+throng_status_t entity_destroy(void *self, throng_entity_t id, throng_error_t *err);
 
 /* text.c: a str cell points at its variable's initial value, or at an allocation of its own. */
 throng_status_t text_put(store_t *store, const throng_variable_info_t *variable,

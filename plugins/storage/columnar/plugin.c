@@ -13,6 +13,7 @@ static void stop(void *self) {
     store_t *store = self;
     THRONG_EACH(table, &store->tables) table_destroy(store, *table);
     text_free_retired(store);
+    directory_fini(&store->directory);
     free(store->tables.items);
     free(store);
 }
@@ -24,6 +25,11 @@ static const throng_storage_t STORAGE = {
     .release = selection_destroy,
     .count = selection_count,
     .visit = selection_visit,
+    .components = entity_components,
+    .read = entity_read,
+    .write = entity_write,
+    .reshape = entity_reshape,
+    .destroy = entity_destroy,
     .arrange = selection_arrange,
     .settle = text_free_retired,
 };

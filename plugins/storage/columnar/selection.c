@@ -2,6 +2,7 @@
 #include "columnar.h"
 
 #include <stdlib.h>
+#include <throng/sdk/selector.h>
 
 /* The batch that one slot is visiting. */
 typedef struct cursor {
@@ -53,22 +54,12 @@ throng_status_t selection_of_new(void *self, const throng_selector_t *selector, 
     return status;
 }
 
-static bool matches(const table_t *table, const throng_selector_t *selector) {
-    for (uint32_t i = 0; i < selector->with_count; i++)
-        if (!throng_sorted_has(table->components.items, table->components.count, selector->with[i]))
-            return false;
-    for (uint32_t i = 0; i < selector->without_count; i++)
-        if (throng_sorted_has(table->components.items, table->components.count,
-                              selector->without[i]))
-            return false;
-    return true;
-}
-
 throng_status_t selection_count(throng_selection_t *selection, uint32_t *out, throng_error_t *err) {
     if (selection->fixed) return *out = selection->parts.items[0].end, THRONG_OK;
     for (; selection->tables_seen < selection->store->tables.count; selection->tables_seen++) {
         table_t *table = selection->store->tables.items[selection->tables_seen];
-        if (matches(table, selection->selector) &&
+        if (throng_selector_matches(selection->selector, table->components.items,
+                                    table->components.count) &&
             !THRONG_PUSH(&selection->parts, (part_t){.table = table}))
             return throng_no_memory(err);
     }

@@ -17,6 +17,7 @@ throng_status_t table_for(store_t *store, const throng_selector_t *selector, tab
     }
     table_t *table = calloc(1, sizeof *table);
     if (!table) return throng_no_memory(err);
+    table->index = store->tables.count;
     bool stored = true;
     for (uint32_t i = 0; i < selector->with_count && stored; i++)
         stored = THRONG_PUSH(&table->components, selector->with[i]);
@@ -122,6 +123,7 @@ throng_status_t table_append(store_t *store, table_t *table, uint32_t count,
     append_t append = {table, first_id, ids};
     store->host->loop(store->host, count, FILL_ROWS, fill_rows, &append);
     table->count += count;
+    store->directory.behind = true;
     return THRONG_OK;
 }
 

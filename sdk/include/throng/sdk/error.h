@@ -26,6 +26,9 @@ THRONG_BEGIN_C
 
 void throng_error_set(throng_error_t *err, const char *format, ...) THRONG_PRINTF(2);
 
+/* Readies an error for a callback that might fail without filling it. Cheaper than zeroing it. */
+void throng_error_clear(throng_error_t *err);
+
 /* Puts some context in front of the message, unless that already starts with a place. */
 void throng_error_prefix(throng_error_t *err, const char *format, ...) THRONG_PRINTF(2);
 

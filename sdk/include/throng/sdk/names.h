@@ -18,7 +18,8 @@ throng_status_t throng_name_check(const char *what, const char *name, throng_err
 /* Equality that ignores the case of ASCII letters, whatever the locale. */
 bool throng_name_same(const char *a, const char *b);
 
-/* Whether a list that ends with a null pointer holds `name`. A null list holds nothing. */
+/* For lists that end with a null pointer. A null list holds nothing. */
+size_t throng_names_count(const char *const *names);
 bool throng_names_have(const char *const *names, const char *name);
 
 /* A hash map from names, which it borrows, to pointers. It starts zeroed. */
@@ -41,6 +42,7 @@ typedef struct throng_hint {
 } throng_hint_t;
 
 void throng_hint_offer(throng_hint_t *hint, const char *name);
+void throng_hint_offer_all(throng_hint_t *hint, const throng_map_t *map);
 
 /* "did you mean 'x'?", or else the choices, or `remedy` when none was offered. */
 const char *throng_hint_text(throng_hint_t *hint, const char *remedy);

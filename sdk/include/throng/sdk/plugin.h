@@ -9,6 +9,7 @@
 #define THRONG_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define THRONG_COLUMNS(...) ((const throng_access_t[]){__VA_ARGS__, {0}})
 #define THRONG_REACHES(...) ((const throng_reach_t *const[]){__VA_ARGS__, NULL})
+#define THRONG_INPUTS(...) ((const throng_input_t *const[]){__VA_ARGS__, NULL})
 #define THRONG_OFFERS(...) ((const throng_offer_t[]){__VA_ARGS__, {0}})
 #define THRONG_NEEDS(...) ((const throng_need_t[]){__VA_ARGS__, {0}})
 #define THRONG_SETTINGS(...) ((const throng_setting_t[]){__VA_ARGS__, {0}})

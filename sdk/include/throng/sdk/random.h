@@ -76,6 +76,21 @@ static inline int64_t throng_random_between(throng_random_t *random, int64_t low
     return (int64_t)((uint64_t)low + throng_random_below(random, span));
 }
 
+/* Item `index` of one permutation of 0 to `count` - 1, without making the others. A Feistel network
+ * permutes a range of an even number of bits, and is applied again until the result is in range. */
+static inline uint64_t throng_shuffled(uint64_t key, uint64_t index, uint64_t count) {
+    uint32_t half = 4; /* narrower halves would favour some permutations */
+    while (half < 32 && (count - 1) >> 2 * half) half++;
+    const uint64_t mask = (UINT64_C(1) << half) - 1;
+    do {
+        for (uint64_t round = 0; round < 8; round++) {
+            const uint64_t left = index >> half, right = index & mask;
+            index = right << half | ((left ^ throng_key_with(key, right << 3 | round)) & mask);
+        }
+    } while (index >= count);
+    return index;
+}
+
 /* Takes two draws. */
 double throng_random_normal(throng_random_t *random, double mean, double deviation);
 

@@ -4,7 +4,7 @@
 #define THRONG_SDK_SUM_H
 
 #include <stdbool.h>
-#include <throng/base.h>
+#include <throng/value.h>
 
 THRONG_BEGIN_C
 
@@ -20,6 +20,7 @@ typedef struct throng_sum {
 
 void throng_sum_add(throng_sum_t *sum, const double *terms, size_t count);
 void throng_sum_add_integers(throng_sum_t *sum, const int64_t *terms, size_t count);
+void throng_sum_add_value(throng_sum_t *sum, throng_value_t number);
 void throng_sum_merge(throng_sum_t *sum, const throng_sum_t *other);
 
 /* The nearest double, ties to even. A sum of exactly zero is +0. */

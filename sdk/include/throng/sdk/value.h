@@ -29,6 +29,17 @@ static inline bool throng_is_whole(double real) {
     return real >= -0x1p63 && real < 0x1p63 && (double)(int64_t)real == real;
 }
 
+static inline throng_value_t throng_integer(int64_t integer) {
+    throng_value_t value = {THRONG_I64, {integer}};
+    return value;
+}
+
+static inline throng_value_t throng_real(double real) {
+    throng_value_t value = {THRONG_F64, {0}};
+    value.as.real = real;
+    return value;
+}
+
 /* Any value but text, as a double. */
 static inline double throng_value_real(throng_value_t value) {
     return throng_type_is_real(value.type) ? value.as.real : (double)value.as.integer;

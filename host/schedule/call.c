@@ -1,0 +1,159 @@
+#include "schedule/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <throng/sdk/random.h>
+#include <throng/sdk/value.h>
+
+static call_t *call_of(const throng_call_t *table) { return THRONG_OWNER(call_t, table, table); }
+
+static void note(call_t *call, throng_entity_t entity, throng_status_t status,
+                 const throng_error_t *err) {
+    if (status == THRONG_OK) return;
+    pthread_mutex_lock(&call->lock);
+    if (call->status == THRONG_OK || entity < call->err->entity) {
+        *call->err = *err;
+        call->err->entity = entity;
+        call->status = status;
+    }
+    pthread_mutex_unlock(&call->lock);
+}
+
+static throng_status_t apply_now(world_t *world, const throng_command_t *command,
+                                 throng_target_t *spawned, throng_error_t *err) {
+    change_t change;
+    THRONG_TRY(change_init(&change, &world->schema, command, err));
+    if (change.kind == THRONG_COMMAND_SPAWN) {
+        const throng_spawn_t spawn = {
+            sizeof spawn, 1, .components = world->schema.prefabs.items[change.subject]->components};
+        THRONG_TRY(world_spawn(world, &spawn, err));
+        spawned->bits = world->last_id;
+        return THRONG_OK;
+    }
+    change.target = command->target.bits;
+    if (change.kind == THRONG_COMMAND_POINT) change.value.as.integer = (int64_t)command->other.bits;
+    return change.target == THRONG_NONE ? THRONG_OK : change_apply(world, &change, err);
+}
+
+static throng_target_t issue(const throng_call_t *table, const throng_batch_t *batch, uint32_t row,
+                             const throng_command_t *command) {
+    system_t *system = call_of(table)->system;
+    throng_target_t spawned = {THRONG_NONE};
+    throng_error_t err;
+    const throng_status_t status =
+        system_is_exclusive(system) ? apply_now(system->query.world, command, &spawned, &err)
+        : system_defers(system)
+            ? outbox_post(&system->outbox, batch->slot, batch->ids[row], command, &spawned, &err)
+            : throng_fail(&err, THRONG_E_RUN,
+                          "it issued a command without declaring that; add THRONG_ISSUES_COMMANDS "
+                          "to its flags");
+    note(call_of(table), batch->ids[row], status, &err);
+    return spawned;
+}
+
+static throng_status_t add_term(system_t *system, uint32_t slot, uint32_t index,
+                                throng_value_t term, throng_error_t *err) {
+    if (index >= system->global_count ||
+        !(system->declared.globals[index].flags & THRONG_ACCUMULATE))
+        return throng_fail(
+            err, THRONG_E_RUN,
+            "it added to a global without declaring that; list it with THRONG_ACCUMULATE");
+    if (!system->totals[slot])
+        system->totals[slot] = calloc(system->global_count, sizeof(throng_sum_t));
+    if (!system->totals[slot]) return throng_no_memory(err);
+    const bool real = throng_type_is_real(system->globals[index]->value.type);
+    if (throng_value_convert(&term, real ? THRONG_F64 : THRONG_I64, err) != THRONG_OK) {
+        throng_error_prefix(err, "a value for %s: ", system->globals[index]->name);
+        return THRONG_E_RUN;
+    }
+    throng_sum_add_value(&system->totals[slot][index], term);
+    return THRONG_OK;
+}
+
+static void accumulate(const throng_call_t *table, const throng_batch_t *batch, uint32_t row,
+                       uint32_t global, throng_value_t term) {
+    throng_error_t err;
+    note(call_of(table), batch->ids[row],
+         add_term(call_of(table)->system, batch->slot, global, term, &err), &err);
+}
+
+static throng_value_t read_any(const throng_call_t *table, const throng_batch_t *batch,
+                               uint32_t row, throng_entity_t entity, throng_variable_t variable) {
+    const system_t *system = call_of(table)->system;
+    const world_t *world = system->query.world;
+    throng_value_t value = {.type = THRONG_ANY};
+    throng_error_t err;
+    const throng_status_t status =
+        system_is_exclusive(system)
+            ? world->storage->read(world->storage_self, entity, variable, &value, &err)
+            : throng_fail(&err, THRONG_E_RUN,
+                          "it read an entity beyond its reach; declare a reach, or make the system "
+                          "exclusive");
+    if (status != THRONG_ABSENT) note(call_of(table), batch->ids[row], status, &err);
+    return value;
+}
+
+throng_status_t call_begin(call_t *call, system_t *system, throng_error_t *mistake,
+                           throng_error_t *err) {
+    const uint64_t tick = system->query.world->clock.tick,
+                   key = throng_key_with(system->random_key, tick);
+    *call = (call_t){.table = {sizeof call->table, system->declared.data, tick, key, system->views,
+                               system->input_values, system->global_values, issue, accumulate,
+                               read_any},
+                     .system = system,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .err = mistake};
+    for (uint32_t i = 0; i < system->global_count; i++)
+        system->global_values[i] = system->globals[i]->value;
+    for (uint32_t i = 0; i < system->input_count; i++) {
+        const throng_input_t *input = &system->inputs[i];
+        THRONG_TRY(input->evaluate(input->context,
+                                   throng_key_with(throng_key_with_name(key, "input"), i),
+                                   &system->input_values[i], err));
+    }
+    return THRONG_OK;
+}
+
+/* The global's own value is one of the terms, so there is still only one rounding. */
+static throng_status_t add_totals(system_t *system, uint32_t index, throng_value_t *value,
+                                  throng_error_t *err) {
+    throng_sum_t sum = {0};
+    throng_sum_add_value(&sum, *value);
+    for (uint32_t slot = 0; slot < system->query.world->threads; slot++) {
+        if (!system->totals[slot]) continue;
+        throng_sum_merge(&sum, &system->totals[slot][index]);
+        system->totals[slot][index] = (throng_sum_t){0};
+    }
+    if (throng_type_is_real(value->type))
+        value->as.real = throng_sum_total(&sum);
+    else if (!throng_sum_integer(&sum, &value->as.integer))
+        return throng_fail(err, THRONG_E_RUN,
+                           "the sum is too large for an integer; declare it as f64");
+    return THRONG_OK;
+}
+
+static throng_status_t store_global(system_t *system, uint32_t index, throng_error_t *err) {
+    const uint32_t flags = system->declared.globals[index].flags;
+    throng_global_t *global = system->globals[index];
+    throng_value_t value = system->global_values[index];
+    if (!(flags & THRONG_WRITE) &&
+        (value.type != global->value.type || value.as.integer != global->value.as.integer))
+        return throng_fail(
+            err, THRONG_E_RUN,
+            "it was changed without THRONG_WRITE; declare that, or use throng_accumulate");
+    if (flags == THRONG_READ) return THRONG_OK;
+    if (flags & THRONG_ACCUMULATE) THRONG_TRY(add_totals(system, index, &value, err));
+    THRONG_TRY(throng_value_convert(&value, global->value.type, err));
+    global->value = value;
+    return THRONG_OK;
+}
+
+throng_status_t call_end(call_t *call, throng_error_t *err) {
+    if (call->status != THRONG_OK) return *err = *call->err, call->status;
+    for (uint32_t i = 0; i < call->system->global_count; i++) {
+        if (store_global(call->system, i, err) == THRONG_OK) continue;
+        throng_error_prefix(err, "global '%s': ", call->system->globals[i]->name);
+        return THRONG_E_RUN;
+    }
+    return THRONG_OK;
+}

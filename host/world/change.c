@@ -1,0 +1,136 @@
+#include "world/change.h"
+
+#include <inttypes.h>
+#include <throng/sdk/maths.h>
+#include <throng/sdk/value.h>
+
+static throng_status_t check_subject(uint32_t subject, uint32_t count, const char *what,
+                                     throng_error_t *err) {
+    if (subject < count) return THRONG_OK;
+    return throng_fail(err, THRONG_E_RUN,
+                       "a command names %s number %u, and there is none; use find_%s", what,
+                       subject, what);
+}
+
+static throng_status_t check_value(change_t *change, const throng_variable_info_t *variable,
+                                   throng_error_t *err) {
+    if (change->kind == THRONG_COMMAND_POINT) change->value.type = THRONG_ENTITY;
+    if (change->kind != THRONG_COMMAND_SET && change->kind != THRONG_COMMAND_POINT &&
+        !throng_type_is_number(variable->type))
+        return throng_fail(err, THRONG_E_RUN, "%s is not a number; it can only be set",
+                           variable->name);
+    /* What is added to an i32 need not fit in one, as long as the sum does. */
+    const bool wide = change->kind != THRONG_COMMAND_SET && variable->type == THRONG_I32;
+    if (throng_value_convert(&change->value, wide ? THRONG_I64 : variable->type, err) == THRONG_OK)
+        return THRONG_OK;
+    throng_error_prefix(err, "a value for %s: ", variable->name);
+    return THRONG_E_RUN;
+}
+
+throng_status_t change_init(change_t *change, const schema_t *schema,
+                            const throng_command_t *command, throng_error_t *err) {
+    *change = (change_t){.kind = command->kind, .subject = command->subject};
+    switch (command->kind) {
+    case THRONG_COMMAND_SPAWN:
+        return check_subject(command->subject, schema->prefabs.count, "prefab", err);
+    case THRONG_COMMAND_DESPAWN: return THRONG_OK;
+    case THRONG_COMMAND_ATTACH:
+    case THRONG_COMMAND_DETACH:
+        return check_subject(command->subject, schema->components.count, "component", err);
+    case THRONG_COMMAND_SET:
+    case THRONG_COMMAND_ADD:
+    case THRONG_COMMAND_MIN:
+    case THRONG_COMMAND_MAX:
+    case THRONG_COMMAND_POINT:
+        THRONG_TRY(check_subject(command->subject, schema->variables.count, "variable", err));
+        change->value = command->value;
+        return check_value(change, schema->variables.items[command->subject], err);
+    default:
+        return throng_fail(err, THRONG_E_RUN, "there is no command of kind %u; see commands.h",
+                           command->kind);
+    }
+}
+
+/* Shows the value to each of its variable's constraints, as a batch of one, and then stores it. */
+static throng_status_t write_value(world_t *world, throng_entity_t id, throng_variable_t variable,
+                                   throng_value_t value, throng_error_t *err) {
+    THRONG_EACH(constraint, &world->constraints) {
+        if (constraint->variable != variable) continue;
+        throng_value_t cell;
+        const throng_column_t column = {
+            sizeof column,        value.type,   throng_type_bytes(value.type),
+            .variable = variable, THRONG_WRITE, &cell.as};
+        const throng_batch_t batch = {sizeof batch, .count = 1, .ids = &id,
+                                      &(const throng_column_t *){&column}, .column_count = 1};
+        throng_value_store(value, column.data);
+        THRONG_TRY(constraint->declared.apply(constraint->declared.context, &batch, &column, err));
+        value = throng_value_load(value.type, column.data);
+    }
+    return world->storage->write(world->storage_self, id, variable, &value, err);
+}
+
+static throng_status_t combine(throng_value_t *value, const change_t *change, throng_error_t *err) {
+    const throng_type_t type = value->type;
+    if (throng_type_is_real(type)) {
+        const double a = value->as.real, b = change->value.as.real;
+        value->as.real = change->kind == THRONG_COMMAND_ADD   ? a + b
+                         : change->kind == THRONG_COMMAND_MIN ? throng_min(a, b)
+                                                              : throng_max(a, b);
+    } else if (change->kind != THRONG_COMMAND_ADD) {
+        if ((change->value.as.integer < value->as.integer) == (change->kind == THRONG_COMMAND_MIN))
+            value->as.integer = change->value.as.integer;
+    } else if (__builtin_add_overflow(value->as.integer, change->value.as.integer,
+                                      &value->as.integer)) {
+        return throng_fail(err, THRONG_E_RUN,
+                           "the sum is too large for an integer; declare the variable as f64");
+    }
+    return throng_value_convert(value, type, err) == THRONG_OK ? THRONG_OK : THRONG_E_RUN;
+}
+
+/* Reading first also keeps a constraint from failing over an entity that is not there. */
+static throng_status_t change_value(world_t *world, const change_t *change, throng_error_t *err) {
+    throng_value_t value;
+    THRONG_TRY(
+        world->storage->read(world->storage_self, change->target, change->subject, &value, err));
+    if (change->kind == THRONG_COMMAND_SET || change->kind == THRONG_COMMAND_POINT)
+        value = change->value;
+    else
+        THRONG_TRY(combine(&value, change, err));
+    return write_value(world, change->target, change->subject, value, err);
+}
+
+static throng_status_t attach(world_t *world, const change_t *change, throng_error_t *err) {
+    THRONG_TRY(
+        world->storage->reshape(world->storage_self, change->target, change->subject, true, err));
+    THRONG_EACH(constraint, &world->constraints) {
+        if (world->schema.variables.items[constraint->variable]->component != change->subject)
+            continue;
+        throng_value_t value;
+        THRONG_TRY(world->storage->read(world->storage_self, change->target, constraint->variable,
+                                        &value, err));
+        THRONG_TRY(write_value(world, change->target, constraint->variable, value, err));
+    }
+    return THRONG_OK;
+}
+
+static throng_status_t apply(world_t *world, const change_t *change, throng_error_t *err) {
+    switch (change->kind) {
+    case THRONG_COMMAND_DESPAWN:
+        THRONG_TRY(world->storage->destroy(world->storage_self, change->target, err));
+        world->entity_count--;
+        return THRONG_OK;
+    case THRONG_COMMAND_ATTACH: return attach(world, change, err);
+    case THRONG_COMMAND_DETACH:
+        return world->storage->reshape(world->storage_self, change->target, change->subject, false,
+                                       err);
+    default: return change_value(world, change, err);
+    }
+}
+
+throng_status_t change_apply(world_t *world, const change_t *change, throng_error_t *err) {
+    const throng_status_t status = apply(world, change, err);
+    if (status == THRONG_ABSENT) world->clock.dropped_commands++;
+    if (status == THRONG_ABSENT || status == THRONG_OK) return THRONG_OK;
+    throng_error_prefix(err, "a command aimed at entity %" PRIu64 ": ", change->target);
+    return status;
+}
