@@ -116,6 +116,7 @@ throng_status_t throng_step(throng_t *throng, throng_error_t *err) {
     THRONG_TRY(expect(throng->phase == RUNNING, __func__, err));
     throng->phase = OVER;
     throng->world.clock.tick++;
+    throng->world.syncs = 0;
     return run_schedule(throng, SCHEDULE_MAIN, err);
 }
 

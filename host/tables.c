@@ -1,6 +1,7 @@
 /* The functions behind throng_host_t and throng_world_t. Each finds out who is calling from the
  * address of the table, and passes the call to the part of the host that does the work. */
 #include "runtime.h"
+#include "world/contests.h"
 
 #include <string.h>
 
@@ -99,6 +100,11 @@ static throng_status_t add_constraint(const throng_world_t *table, const throng_
     return world_add_constraint(world_of(table), owner(table), added, err);
 }
 
+static throng_status_t add_contest(const throng_world_t *table, const throng_contest_t *added,
+                                   uint32_t *kind, throng_error_t *err) {
+    return contests_add(world_of(table), owner(table), added, kind, err);
+}
+
 static throng_status_t add_space(const throng_world_t *table, const throng_space_t *added,
                                  throng_error_t *err) {
     return world_add_space(world_of(table), owner(table), added, err);
@@ -145,6 +151,11 @@ static const throng_component_info_t *find_component(const throng_world_t *table
 static const throng_variable_info_t *find_variable(const throng_world_t *table, const char *name,
                                                    throng_error_t *err) {
     return schema_find_variable(schema_of(table), name, err);
+}
+
+static const throng_space_t *find_space(const throng_world_t *table, const char *name,
+                                        throng_error_t *err) {
+    return world_find_space(world_of(table), name, err);
 }
 
 static const throng_global_t *find_global(const throng_world_t *table, const char *name,
@@ -201,6 +212,7 @@ void tables_init(instance_t *instance, throng_t *throng) {
         .add_global = add_global,
         .add_prefab = add_prefab,
         .add_constraint = add_constraint,
+        .add_contest = add_contest,
         .add_space = add_space,
         .add_system = add_system,
         .parameter = parameter,
@@ -211,6 +223,7 @@ void tables_init(instance_t *instance, throng_t *throng) {
         .find_parameter = find_parameter,
         .find_component = find_component,
         .find_variable = find_variable,
+        .find_space = find_space,
         .find_global = find_global,
         .find_prefab = find_prefab,
         .stop = stop,

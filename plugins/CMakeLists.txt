@@ -15,7 +15,10 @@ endfunction()
 bundle(executors/jobs SOURCES pool.c loop.c LIBRARIES Threads::Threads)
 bundle(executors/serial SOURCES serial.c)
 bundle(models/flocking VECTORISED flocking.c)
+bundle(models/schelling VECTORISED schelling.c)
+bundle(models/wolfsheep VECTORISED wolfsheep.c)
 bundle(schedulers/inferred SOURCES inferred.c)
+bundle(services/claims SOURCES claims.c)
 bundle(services/expressions SOURCES calls.c compile.c lex.c names.c ops.c parse.c plugin.c run.c)
 bundle(services/model
   SOURCES declare.c documents.c header.c params.c plugin.c population.c spawn.c toml.cpp
@@ -23,5 +26,6 @@ bundle(services/model
 bundle(services/recorder
   SOURCES dump.c map.c plot.c plugin.c report.c summary.c
   LIBRARIES PkgConfig::JANSSON PkgConfig::XXHASH)
-bundle(spaces/continuous SOURCES candidates.c index.c plugin.c view.c)
+bundle(spaces/continuous SOURCES continuous.c)
+bundle(spaces/grid SOURCES capacity.c plugin.c vacancies.c)
 bundle(storage/columnar SOURCES arrange.c directory.c entity.c plugin.c selection.c table.c text.c)

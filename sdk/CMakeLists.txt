@@ -10,6 +10,7 @@ target_compile_options(throng-base PUBLIC -ffp-contract=off -fno-math-errno)
 target_link_libraries(throng-base PUBLIC m)
 
 add_library(throng-sdk STATIC
+  src/cells/candidates.c src/cells/declare.c src/cells/index.c src/cells/view.c
   src/csv_read.c src/csv_value.c src/csv_write.c src/maths.c src/number.cpp)
 target_link_libraries(throng-sdk PUBLIC throng-base PRIVATE PkgConfig::SLEEF)
 add_library(Throng::sdk ALIAS throng-sdk)

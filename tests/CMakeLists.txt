@@ -43,8 +43,8 @@ function(add_tests folder)
 endfunction()
 
 add_tests(command FILES
-  cli csv docs expressions flocking launch loader model output report same_bits space)
+  cli contests csv docs expressions flocking launch loader model output report same_bits space)
 if(NOT THRONG_SANITIZE STREQUAL "thread")
   add_tests(unit FILES random sum text LIBRARIES Throng::sdk)
-  add_tests(embedded FILES commands kinds schedule world LIBRARIES libthrong Throng::sdk PkgConfig::XXHASH)
+  add_tests(embedded FILES commands grid kinds schedule world LIBRARIES libthrong Throng::sdk PkgConfig::XXHASH)
 endif()

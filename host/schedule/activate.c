@@ -81,7 +81,7 @@ static throng_status_t run(system_t *system, bool alone, throng_error_t *err) {
     return call_end(&call, err);
 }
 
-static throng_status_t blame(const system_t *system, throng_status_t status, throng_error_t *err) {
+throng_status_t system_blame(const system_t *system, throng_status_t status, throng_error_t *err) {
     if (status == THRONG_OK) return THRONG_OK;
     if (err->entity != THRONG_NONE) throng_error_prefix(err, "entity %" PRIu64 ": ", err->entity);
     throng_error_prefix(err, "tick %" PRIu64 ", system '%s': ", system->query.world->clock.tick,
@@ -90,11 +90,7 @@ static throng_status_t blame(const system_t *system, throng_status_t status, thr
 }
 
 throng_status_t system_run(system_t *system, bool alone, throng_error_t *err) {
-    return blame(system, run(system, alone, err), err);
-}
-
-throng_status_t system_deliver(system_t *system, throng_error_t *err) {
-    return blame(system, outbox_deliver(&system->outbox, err), err);
+    return system_blame(system, run(system, alone, err), err);
 }
 
 throng_status_t system_arrange(system_t *system, throng_error_t *err) {

@@ -1,4 +1,5 @@
 #include "schedule/call.h"
+#include "world/contests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,10 @@ static void note(call_t *call, throng_entity_t entity, throng_status_t status,
 
 static throng_status_t apply_now(world_t *world, const throng_command_t *command,
                                  throng_target_t *spawned, throng_error_t *err) {
+    if (contests_know(world, command->kind))
+        return throng_fail(err, THRONG_E_RUN,
+                           "an exclusive system has no rivals to claim or move against; change the "
+                           "variables directly");
     change_t change;
     THRONG_TRY(change_init(&change, &world->schema, command, err));
     if (change.kind == THRONG_COMMAND_SPAWN) {

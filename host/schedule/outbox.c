@@ -1,6 +1,7 @@
 #include "schedule/outbox.h"
 
 #include "bulk.h"
+#include "world/contests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,8 +101,9 @@ throng_status_t outbox_post(outbox_t *outbox, uint32_t slot, throng_entity_t iss
     if (!outbox->trays[slot]) outbox->trays[slot] = calloc(1, sizeof(tray_t));
     tray_t *tray = outbox->trays[slot];
     if (!tray) return throng_no_memory(err);
-    change_t change;
-    THRONG_TRY(change_init(&change, &outbox->world->schema, command, err));
+    change_t change = {.kind = command->kind, .subject = command->subject};
+    if (!contests_know(outbox->world, command->kind))
+        THRONG_TRY(change_init(&change, &outbox->world->schema, command, err));
     record_t record = {issuer,         command->target.bits,  {change.value.as.integer},
                        change.subject, (uint16_t)change.kind, (uint16_t)change.value.type};
 
@@ -211,38 +213,45 @@ static throng_status_t spawn_by_prefab(const outbox_t *outbox, const records_t *
     return status;
 }
 
-static throng_status_t apply_all(const outbox_t *outbox, const records_t *records,
-                                 throng_error_t *err) {
+static throng_status_t apply(const outbox_t *outbox, const record_t *record, uint32_t system,
+                             throng_entity_t last_known, throng_error_t *err) {
     world_t *world = outbox->world;
-    const throng_entity_t last_known = world->last_id;
+    const throng_entity_t target = resolve(outbox, record->target);
+    if (record->kind == THRONG_COMMAND_SPAWN) return THRONG_OK;
+    if (record->kind >= FIRST_CONTEST)
+        return contests_bid(
+            world, record->kind,
+            (throng_bid_t){target, .bidder = record->issuer, record->subject, system}, err);
+    if (target == record->target && target > last_known) { /* a guess at a new id */
+        world->clock.dropped_commands++;
+        return THRONG_OK;
+    }
+    change_t change = {
+        record->kind, record->subject, target, {record->type, .as.integer = record->value.bits}};
+    if (record->type == THRONG_STR) change.value.as.text = *record->value.text;
+    if (record->kind == THRONG_COMMAND_POINT)
+        change.value.as.integer = (int64_t)resolve(outbox, (uint64_t)record->value.bits);
+    return change_apply(world, &change, err);
+}
+
+static throng_status_t apply_all(const outbox_t *outbox, const records_t *records, uint32_t system,
+                                 throng_error_t *err) {
+    const throng_entity_t last_known = outbox->world->last_id;
     THRONG_TRY(spawn_by_prefab(outbox, records, err));
     for (const record_t *record = records->items; record < records->items + records->count;
          record++) {
-        if (record->kind == THRONG_COMMAND_SPAWN) continue;
-        if (record->target > last_known &&
-            !(record->target & PROVISIONAL)) { /* a guess at a new id */
-            world->clock.dropped_commands++;
-            continue;
-        }
-        change_t change = {record->kind,
-                           record->subject,
-                           resolve(outbox, record->target),
-                           {record->type, .as.integer = record->value.bits}};
-        if (record->type == THRONG_STR) change.value.as.text = *record->value.text;
-        if (record->kind == THRONG_COMMAND_POINT)
-            change.value.as.integer = (int64_t)resolve(outbox, (uint64_t)record->value.bits);
-        const throng_status_t status = change_apply(world, &change, err);
+        const throng_status_t status = apply(outbox, record, system, last_known, err);
         if (status != THRONG_OK) return err->entity = record->issuer, status;
     }
     return THRONG_OK;
 }
 
-throng_status_t outbox_deliver(outbox_t *outbox, throng_error_t *err) {
+throng_status_t outbox_deliver(outbox_t *outbox, uint32_t system, throng_error_t *err) {
     tray_t *all = NULL;
     THRONG_TRY(collect(outbox, &all, err));
     if (all && all->records.count) {
         THRONG_TRY(sort_by_issuer(outbox, all, err));
-        THRONG_TRY(apply_all(outbox, &all->records, err));
+        THRONG_TRY(apply_all(outbox, &all->records, system, err));
     }
     for (uint32_t slot = 0; slot < outbox->world->threads; slot++) {
         tray_t *tray = outbox->trays[slot];

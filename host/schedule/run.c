@@ -1,13 +1,18 @@
 /* Runs a plan on the executor. Each node counts down the predecessors that it still waits for. */
 #include "schedule/plan.h"
+#include "world/contests.h"
 
-/* Applies the commands of the systems since the last sync. */
-static throng_status_t run_sync(const node_t *sync, throng_error_t *err) {
-    const node_t *node = sync;
-    while (node > sync->plan->nodes && node[-1].system) node--;
-    for (; node < sync; node++)
-        if (system_defers(node->system)) THRONG_TRY(system_deliver(node->system, err));
-    return THRONG_OK;
+/* Applies the commands of the systems since the last sync, and then settles their bids. */
+static throng_status_t run_sync(const plan_t *plan, uint32_t sync, throng_error_t *err) {
+    uint32_t index = sync, culprit = sync;
+    while (index > 0 && plan->nodes[index - 1].system) index--;
+    for (; index < sync; index++) {
+        system_t *system = plan->nodes[index].system;
+        if (system_defers(system))
+            THRONG_TRY(system_blame(system, outbox_deliver(&system->outbox, index, err), err));
+    }
+    const throng_status_t status = contests_settle(plan->world, &culprit, err);
+    return culprit == sync ? status : system_blame(plan->nodes[culprit].system, status, err);
 }
 
 /* After a failure, earlier nodes still run and later ones do not. So the failure that is reported
@@ -18,7 +23,7 @@ static void run_node(node_t *node) {
     if (index > plan->failed_node) return;
     throng_error_t err;
     const throng_status_t status =
-        node->system ? system_run(node->system, node->alone, &err) : run_sync(node, &err);
+        node->system ? system_run(node->system, node->alone, &err) : run_sync(plan, index, &err);
     if (status == THRONG_OK) return;
     pthread_mutex_lock(&plan->lock);
     if (index < plan->failed_node) {

@@ -68,9 +68,9 @@ void system_close(system_t *system);
 
 /* activate.c. `alone` promises that nothing else is running. */
 throng_status_t system_run(system_t *system, bool alone, throng_error_t *err);
-/* Applies its commands, and puts rows in the order that suits its reach. Nothing else may be
- * running. */
-throng_status_t system_deliver(system_t *system, throng_error_t *err);
+/* Names the tick, the system and the entity in an error. Passes `status` on. */
+throng_status_t system_blame(const system_t *system, throng_status_t status, throng_error_t *err);
+/* Puts rows in the order that suits its reach. Nothing else may be running. */
 throng_status_t system_arrange(system_t *system, throng_error_t *err);
 
 #endif

@@ -11,12 +11,17 @@
 void world_fini(world_t *world) {
     free(world->constraints.items);
     free(world->spaces.items);
+    THRONG_EACH(contest, &world->contests) free(contest->bids.items);
+    free(world->contests.items);
     schema_fini(&world->schema);
 }
 
 void world_forget(world_t *world, const void *owner) {
     THRONG_KEEP_IF(constraint, &world->constraints, constraint->owner != owner);
     THRONG_KEEP_IF(space, &world->spaces, space->owner != owner);
+    THRONG_EACH(contest, &world->contests) {
+        if (contest->owner == owner) contest->owner = NULL;
+    }
     for (throng_query_t *query = world->queries, *next; query; query = next) {
         next = query->next;
         if (query->owner == owner) query_destroy(query);

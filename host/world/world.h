@@ -19,6 +19,12 @@ typedef struct space {
     const throng_space_t *table;
 } space_t;
 
+typedef struct contest {
+    const void *owner; /* null once that has stopped */
+    throng_contest_t declared;
+    THRONG_LIST(throng_bid_t) bids;
+} contest_t;
+
 typedef struct world {
     schema_t schema;
     throng_clock_t clock;
@@ -26,6 +32,8 @@ typedef struct world {
     uint64_t entity_count;
     THRONG_LIST(constraint_t) constraints;
     THRONG_LIST(space_t) spaces;
+    THRONG_LIST(contest_t) contests;
+    uint32_t syncs;          /* so far in this tick */
     throng_query_t *queries; /* a list of those that plugins hold */
 
     uint32_t threads;
@@ -37,7 +45,7 @@ typedef struct world {
 } world_t;
 
 void world_fini(world_t *world);
-/* Drops the constraints, spaces and queries of `owner`. */
+/* Drops the constraints, contests, spaces and queries of `owner`. */
 void world_forget(world_t *world, const void *owner);
 
 throng_status_t world_add_constraint(world_t *world, const void *owner,

@@ -9,6 +9,11 @@
 
 enum { THRONG_AXES_MAX = 3, THRONG_GROUP_MAX = 8 };
 
+enum {
+    THRONG_REACH_FOUR_WAY = 1 << 0,    /* on a grid, a diagonal step counts as two, not one */
+    THRONG_REACH_EMPTY_CELLS = 1 << 1, /* on a grid, it will use `empty_cell` */
+};
+
 /* What a system reads of other entities: those within `radius` that have all of `with` and the
  * component of every column. Columns of a reach are neither written nor optional. */
 typedef struct throng_reach {
@@ -17,7 +22,14 @@ typedef struct throng_reach {
     double radius; /* inclusive */
     const char *const *with;
     const throng_access_t *columns;
+    uint32_t flags;
 } throng_reach_t;
+
+typedef struct throng_cell {
+    int32_t x, y, z;
+} throng_cell_t;
+
+enum { THRONG_EUCLIDEAN = 0, THRONG_CHEBYSHEV, THRONG_MANHATTAN };
 
 typedef struct throng_span {
     uint32_t first, end;
@@ -35,7 +47,7 @@ typedef struct throng_candidates {
 typedef struct throng_near throng_near_t;
 struct throng_near {
     uint32_t struct_size;
-    uint32_t dimensions;
+    uint32_t dimensions, metric, count;
     uint32_t own_axes[THRONG_AXES_MAX]; /* the columns of the system's batches that place a row */
     double radius;
     double period[THRONG_AXES_MAX]; /* read only where `wraps` is set */
@@ -47,6 +59,9 @@ struct throng_near {
      * rows of `batch`, and usually more. They last until the next call for this batch. */
     throng_candidates_t (*candidates)(const throng_near_t *near, const throng_batch_t *batch,
                                       uint32_t row, uint32_t count);
+    /* [any thread] Only with THRONG_REACH_EMPTY_CELLS. Draws one of the cells that hold no entity
+     * of the view, uniformly. Zero if there is none. */
+    uint32_t (*empty_cell)(const throng_near_t *near, uint64_t random_bits, throng_cell_t *out);
 };
 
 enum {
@@ -54,12 +69,19 @@ enum {
     THRONG_REFRESH_ARRANGE = 1 << 1, /* nothing else is running, so rows may be put in order */
 };
 
+enum { THRONG_SPACE_PERIODIC = 1 << 0 };
+
+/* The prize of a move is its cell's number, along x, then y, then z, from 1; or this. */
+#define THRONG_OFF_GRID (UINT64_C(1) << 62)
+
 /* One space of a model. */
 typedef struct throng_space {
     uint32_t struct_size;
-    uint32_t dimensions;
+    uint32_t dimensions, flags;
+    uint32_t move_kind; /* of a grid: the contest for its cells */
     const char *name;
-    const char *axes[THRONG_AXES_MAX]; /* the f64 variables that place an entity */
+    const char
+        *axes[THRONG_AXES_MAX]; /* the variables that place an entity: f64, or i32 on a grid */
     double size[THRONG_AXES_MAX];
     void *self;
 

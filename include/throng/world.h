@@ -5,6 +5,7 @@
 #ifndef THRONG_WORLD_H
 #define THRONG_WORLD_H
 
+#include <throng/contest.h>
 #include <throng/space.h>
 #include <throng/system.h>
 
@@ -105,6 +106,9 @@ struct throng_world {
                                   const char *const *components, throng_error_t *err);
     throng_status_t (*add_constraint)(const throng_world_t *world,
                                       const throng_constraint_t *constraint, throng_error_t *err);
+    /* `kind` receives the kind of command that bids in it. */
+    throng_status_t (*add_contest)(const throng_world_t *world, const throng_contest_t *contest,
+                                   uint32_t *kind, throng_error_t *err);
     /* `space` is borrowed until the caller stops. */
     throng_status_t (*add_space)(const throng_world_t *world, const throng_space_t *space,
                                  throng_error_t *err);
@@ -125,6 +129,8 @@ struct throng_world {
                                                      throng_error_t *err);
     const throng_variable_info_t *(*find_variable)(const throng_world_t *world, const char *name,
                                                    throng_error_t *err);
+    const throng_space_t *(*find_space)(const throng_world_t *world, const char *name,
+                                        throng_error_t *err);
     const throng_global_t *(*find_global)(const throng_world_t *world, const char *name,
                                           throng_error_t *err);
     const throng_prefab_info_t *(*find_prefab)(const throng_world_t *world, const char *name,
@@ -146,7 +152,7 @@ struct throng_world {
                                     throng_query_t **out, throng_error_t *err);
     void (*query_destroy)(throng_query_t *query);
 
-    /* [at rest, or in a view's `refresh` or an input's `evaluate`; one call at a time on a query]
+    /* [alone, or in a view's `refresh` or an input's `evaluate`; one call at a time on a query]
      * Its entities are numbered from 0. The numbers hold until entities are created, destroyed,
      * reshaped or arranged. */
     throng_status_t (*query_count)(throng_query_t *query, uint32_t *out, throng_error_t *err);

@@ -51,6 +51,16 @@ Test(same_bits, reef) {
                       "27c810853c3dd0d1");
 }
 
+Test(same_bits, schelling) {
+    expect_one_result(WORDS(CONFIGS "/schelling.ini", "side=70", "agents=4200"),
+                      "9e943893cc9b77c2");
+}
+
+Test(same_bits, wolfsheep) {
+    expect_one_result(WORDS(CONFIGS "/wolfsheep.ini", "side=40", "initial_sheep=2000"),
+                      "a854ee3e93550fe0");
+}
+
 Test(same_bits, another_seed_is_another_world) {
     const char *first = hash_of(RUN(CONFIGS "/flocking/random.toml", "--seed", "1"));
     cr_expect_str_eq(hash_of(RUN(CONFIGS "/flocking/random.toml")), first);

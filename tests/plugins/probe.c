@@ -30,7 +30,7 @@ static throng_status_t look(const throng_call_t *call, const throng_batch_t *bat
                 found[i] = throng_add_if(other.seen, found[i], terms[i]);
         }
         for (uint32_t i = 0; i < FINDINGS; i++)
-            if (batch->columns[i]->data) throng_store(&group, i, found[i]);
+            if (batch->columns[i]->data) throng_store_f64(&group, i, found[i]);
     }
     return THRONG_OK;
 }

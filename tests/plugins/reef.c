@@ -26,7 +26,7 @@ static throng_status_t sense(const throng_call_t *call, const throng_batch_t *ba
     (void)err;
     const size_t reaches = call->data ? 2 : 1;
     for (throng_group_t group = throng_group_first(batch); group.count; throng_group_next(&group)) {
-        throng_lanes_t sum = throng_load(&group, 0);
+        throng_lanes_t sum = throng_load_f64(&group, 0);
         for (size_t reach = 0; reach < reaches; reach++)
             for (throng_other_t other = throng_near(call->near[reach], &group);
                  throng_near_next(&other);)
@@ -34,7 +34,7 @@ static throng_status_t sense(const throng_call_t *call, const throng_batch_t *ba
                                     (throng_other(&other, 0) + other.dz) /
                                         (1 + throng_sqrt(other.distance2)));
         for (uint32_t lane = 0; lane < THRONG_LANES; lane++) sum[lane] = throng_sin(sum[lane]);
-        throng_store(&group, 0, sum);
+        throng_store_f64(&group, 0, sum);
     }
     return THRONG_OK;
 }

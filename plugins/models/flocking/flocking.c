@@ -57,16 +57,16 @@ static throng_status_t fly(const throng_call_t *call, const throng_batch_t *batc
             add(&x, &other, other.dx, THEIR_VX);
             add(&y, &other, other.dy, THEIR_VY);
         }
-        throng_lanes_t vx = throng_load(&birds, VX) + pull(&x, seen);
-        throng_lanes_t vy = throng_load(&birds, VY) + pull(&y, seen);
+        throng_lanes_t vx = throng_load_f64(&birds, VX) + pull(&x, seen);
+        throng_lanes_t vy = throng_load_f64(&birds, VY) + pull(&y, seen);
         const throng_lanes_t speed = throng_sqrt(vx * vx + vy * vy);
         vx = ratio(vx, speed);
         vy = ratio(vy, speed);
 
-        throng_store(&birds, VX, vx);
-        throng_store(&birds, VY, vy);
-        throng_store(&birds, X, throng_load(&birds, X) + vx); /* the space wraps these */
-        throng_store(&birds, Y, throng_load(&birds, Y) + vy);
+        throng_store_f64(&birds, VX, vx);
+        throng_store_f64(&birds, VY, vy);
+        throng_store_f64(&birds, X, throng_load_f64(&birds, X) + vx); /* the space wraps these */
+        throng_store_f64(&birds, Y, throng_load_f64(&birds, Y) + vy);
         throng_store_i32(&birds, NEIGHBOURS, seen);
     }
     return THRONG_OK;

@@ -75,6 +75,30 @@ static inline void throng_point(throng_actor_t actor, throng_target_t target,
                                            .other = other});
 }
 
+/* `kind` comes from the claims service. After the sync the actor's `outcome` variable holds `prize`
+ * if it won, and THRONG_NONE if not. */
+static inline void throng_claim(throng_actor_t actor, uint32_t kind, throng_entity_t prize,
+                                throng_variable_t outcome) {
+    throng_issue(actor,
+                 (throng_command_t){.kind = kind, .subject = outcome, .target = throng_id(prize)});
+}
+
+/* Bids for room in a cell of a grid. An actor that gets none stays where it is. */
+static inline void throng_move(throng_actor_t actor, const throng_space_t *grid, throng_cell_t to) {
+    const int64_t at[] = {to.x, to.y, to.z};
+    uint64_t number = 0;
+    for (uint32_t axis = grid->dimensions == 3 ? 3 : 2; axis-- > 0 && number != THRONG_OFF_GRID;) {
+        const int64_t size = (int64_t)grid->size[axis];
+        const int64_t inside =
+            grid->flags & THRONG_SPACE_PERIODIC ? (at[axis] % size + size) % size : at[axis];
+        number = inside >= 0 && inside < size ? number * (uint64_t)size + (uint64_t)inside
+                                              : THRONG_OFF_GRID;
+    }
+    throng_issue(actor,
+                 (throng_command_t){.kind = grid->move_kind,
+                                    .target = {number == THRONG_OFF_GRID ? number : number + 1}});
+}
+
 static inline void throng_accumulate(throng_actor_t actor, uint32_t global, throng_value_t term) {
     actor.call->accumulate(actor.call, actor.batch, actor.row, global, term);
 }

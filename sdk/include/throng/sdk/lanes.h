@@ -23,6 +23,7 @@
 
 typedef double throng_lanes_t __attribute__((vector_size(THRONG_LANES * 8)));
 typedef int64_t throng_ids_t __attribute__((vector_size(THRONG_LANES * 8)));
+typedef int32_t throng_narrow_t __attribute__((vector_size(THRONG_LANES * 4)));
 
 /* `value` in every lane. Subtracting +0 changes no double, not even -0. */
 THRONG_INLINE throng_lanes_t throng_all(double value) {
@@ -99,6 +100,14 @@ THRONG_INLINE throng_lanes_t throng_add_if(throng_mask_t mask, throng_lanes_t su
 
 #endif
 
+THRONG_INLINE throng_mask_t throng_equal(throng_lanes_t a, throng_lanes_t b) {
+    return throng_at_most(a, b) & throng_at_most(b, a);
+}
+
+THRONG_INLINE throng_lanes_t throng_abs(throng_lanes_t lanes) {
+    return (throng_lanes_t)((throng_ids_t)lanes & INT64_MAX);
+}
+
 THRONG_INLINE throng_lanes_t throng_sqrt(throng_lanes_t lanes) {
 #if THRONG_LANES == 8
     return _mm512_sqrt_pd(lanes);
@@ -149,13 +158,25 @@ THRONG_INLINE throng_ids_t throng_load_bits(const throng_group_t *group, const v
 }
 
 /* Reads an f64 column. */
-THRONG_INLINE throng_lanes_t throng_load(const throng_group_t *group, uint32_t column) {
+THRONG_INLINE throng_lanes_t throng_load_f64(const throng_group_t *group, uint32_t column) {
     return (throng_lanes_t)throng_load_bits(group, group->batch->columns[column]->data);
 }
 
+/* Reads an i32 column. */
+THRONG_INLINE throng_lanes_t throng_load_i32(const throng_group_t *group, uint32_t column) {
+    const int32_t *cells = (const int32_t *)group->batch->columns[column]->data + group->row;
+    throng_narrow_t narrow = {0};
+    if (__builtin_expect(group->count == THRONG_LANES, 1))
+        memcpy(&narrow, cells, sizeof narrow);
+    else
+        for (uint32_t lane = 0; lane < THRONG_LANES; lane++)
+            narrow[lane] = cells[lane < group->count ? lane : group->count - 1];
+    return __builtin_convertvector(narrow, throng_lanes_t);
+}
+
 /* Writes an f64 column. */
-THRONG_INLINE void throng_store(const throng_group_t *group, uint32_t column,
-                                throng_lanes_t lanes) {
+THRONG_INLINE void throng_store_f64(const throng_group_t *group, uint32_t column,
+                                    throng_lanes_t lanes) {
     double *cells = (double *)group->batch->columns[column]->data + group->row;
     if (__builtin_expect(group->count == THRONG_LANES, 1))
         memcpy(cells, &lanes, sizeof lanes);
@@ -166,8 +187,7 @@ THRONG_INLINE void throng_store(const throng_group_t *group, uint32_t column,
 /* Writes whole numbers to an i32 column; if that is optional and absent, does nothing. */
 THRONG_INLINE void throng_store_i32(const throng_group_t *group, uint32_t column,
                                     throng_lanes_t lanes) {
-    typedef int32_t narrow_t __attribute__((vector_size(THRONG_LANES * 4)));
-    const narrow_t narrow = __builtin_convertvector(lanes, narrow_t);
+    const throng_narrow_t narrow = __builtin_convertvector(lanes, throng_narrow_t);
     int32_t *cells = (int32_t *)group->batch->columns[column]->data;
     if (!cells) return;
     if (__builtin_expect(group->count == THRONG_LANES, 1))

@@ -18,7 +18,7 @@
 typedef struct throng_other {
     throng_mask_t seen;        /* the lanes whose neighbour this is */
     throng_lanes_t dx, dy, dz; /* from each lane to it, the short way round; dz is 0 in a plane */
-    throng_lanes_t distance2;  /* squared */
+    throng_lanes_t distance2;  /* squared, in the metric of the view */
     throng_entity_t id;
     size_t row; /* in the view's columns */
 
@@ -29,8 +29,15 @@ typedef struct throng_other {
     const throng_span_t *span;
     size_t end;
     uint32_t spans_left;
-    bool wraps, solid;
+    bool wraps, solid, plain; /* plain: a Euclidean plane */
 } throng_other_t;
+
+THRONG_INLINE throng_lanes_t throng_load_axis(const throng_near_t *near,
+                                              const throng_group_t *group, uint32_t axis) {
+    const uint32_t column = near->own_axes[axis];
+    return near->metric == THRONG_EUCLIDEAN ? throng_load_f64(group, column)
+                                            : throng_load_i32(group, column);
+}
 
 THRONG_INLINE throng_other_t throng_near(const throng_near_t *near, const throng_group_t *group) {
     const throng_candidates_t found =
@@ -38,10 +45,11 @@ THRONG_INLINE throng_other_t throng_near(const throng_near_t *near, const throng
     throng_other_t other;
     other.near = near;
     other.solid = near->dimensions == 3;
+    other.plain = !other.solid && near->metric == THRONG_EUCLIDEAN;
     other.wraps = found.wraps;
-    other.x = throng_load(group, near->own_axes[0]);
-    other.y = throng_load(group, near->own_axes[1]);
-    other.z = other.solid ? throng_load(group, near->own_axes[2]) : throng_all(0);
+    other.x = throng_load_axis(near, group, 0);
+    other.y = throng_load_axis(near, group, 1);
+    other.z = other.solid ? throng_load_axis(near, group, 2) : throng_all(0);
     other.ids = throng_load_bits(group, group->batch->ids);
     other.radius2 = throng_all(near->radius * near->radius);
     other.span = found.spans;
@@ -55,6 +63,16 @@ THRONG_INLINE throng_lanes_t throng_short_way(throng_lanes_t offset, double peri
     const throng_mask_t behind = throng_less(offset, throng_all(-period / 2));
     return throng_add_if(behind, throng_add_if(ahead, offset, throng_all(-period)),
                          throng_all(period));
+}
+
+THRONG_INLINE throng_lanes_t throng_grid_distance2(const throng_other_t *other) {
+    const throng_lanes_t x = throng_abs(other->dx), y = throng_abs(other->dy),
+                         z = throng_abs(other->dz);
+    const throng_lanes_t wider = throng_select(throng_less(x, y), y, x);
+    const throng_lanes_t steps = other->near->metric == THRONG_MANHATTAN
+                                     ? x + y + z
+                                     : throng_select(throng_less(wider, z), z, wider);
+    return steps * steps;
 }
 
 THRONG_INLINE bool throng_near_next(throng_other_t *other) {
@@ -75,10 +93,12 @@ THRONG_INLINE bool throng_near_next(throng_other_t *other) {
         other->dy = throng_short_way(other->dy, near->period[1]);
     }
     other->distance2 = other->dx * other->dx + other->dy * other->dy;
-    if (__builtin_expect(other->solid, 0)) {
-        other->dz = near->axes[2][other->row] - other->z;
-        if (other->wraps) other->dz = throng_short_way(other->dz, near->period[2]);
-        other->distance2 += other->dz * other->dz;
+    if (__builtin_expect(!other->plain, 0)) {
+        if (other->solid) other->dz = near->axes[2][other->row] - other->z;
+        if (other->solid && other->wraps) other->dz = throng_short_way(other->dz, near->period[2]);
+        other->distance2 = near->metric == THRONG_EUCLIDEAN
+                               ? other->distance2 + other->dz * other->dz
+                               : throng_grid_distance2(other);
     }
     other->seen =
         throng_at_most(other->distance2, other->radius2) & throng_other_than(other->ids, other->id);

@@ -1,5 +1,5 @@
 /* Views: sorted copies of the entities that a reach can see. */
-#include "continuous.h"
+#include "view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,11 +20,11 @@ static void lay_out_cells(view_t *view, double radius) {
     view->axes[2] = (axis_t){.cells = 1};
     for (uint32_t i = 0; i < (table->dimensions == 2 ? 2 : 3); i++) {
         const double size = table->size[i];
+        const double finest = on_grid(view) ? fmin(size, cells_max) : cells_max;
         const double cells =
-            radius > 0 ? fmax(1, fmin(floor(size / radius * CELLS_PER_RADIUS[i]), cells_max))
-                       : cells_max;
-        view->axes[i] = (axis_t){size, cells / size, cells - 1, radius + (radius + size) * 0x1p-48,
-                                 (uint64_t)cells};
+            radius > 0 ? fmax(1, fmin(floor(size / radius * CELLS_PER_RADIUS[i]), finest)) : finest;
+        const double margin = on_grid(view) ? 0 : (radius + size) * 0x1p-48;
+        view->axes[i] = (axis_t){size, cells / size, cells - 1, radius + margin, (uint64_t)cells};
         view->near.period[i] = size;
     }
 }
@@ -32,13 +32,18 @@ static void lay_out_cells(view_t *view, double radius) {
 static bool reserve(view_t *view, uint32_t count) {
     const throng_host_t *host = view->space->host;
     if (count <= view->capacity) return true;
-    if (!index_reserve(&view->index, count) || !THRONG_BULK_RESIZE(host, view->ids, count))
+    if (!throng_index_reserve(&view->index, count) || !THRONG_BULK_RESIZE(host, view->ids, count))
         return false;
     view->near.ids = view->ids;
     for (uint32_t i = 0; i < view->copy_count; i++) {
         throng_column_t *copy = &view->copies[i];
         if (!throng_bulk_resize(host, &copy->data, count, copy->element_bytes)) return false;
-        if (i < view->near.dimensions) view->near.axes[i] = copy->data;
+        if (i >= view->near.dimensions) continue;
+        if (!on_grid(view))
+            view->points[i] = copy->data;
+        else if (!THRONG_BULK_RESIZE(host, view->points[i], count))
+            return false;
+        view->near.axes[i] = view->points[i];
     }
     view->capacity = count;
     return true;
@@ -58,26 +63,33 @@ static throng_status_t make_room(view_t *view, throng_query_t *query, throng_err
 }
 
 /* The copies are about to be replaced, so until then two of them hold the unsorted keys and ids. */
-static uint64_t *unsorted_keys(const view_t *view) { return view->copies[0].data; }
+static uint64_t *unsorted_keys(const view_t *view) { return (void *)view->points[0]; }
 
-static throng_status_t key_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
-    (void)err;
-    const view_t *view = context;
+static inline void key_rows(const view_t *view, const throng_batch_t *batch, bool whole) {
     const axis_t along = view->axes[0], across = view->axes[1];
-    const double *x = THRONG_CELLS(double, batch, 0), *y = THRONG_CELLS(double, batch, 1);
-    const double *z = view->near.dimensions == 3 ? THRONG_CELLS(double, batch, 2) : NULL;
+    const void *x = batch->columns[0]->data, *y = batch->columns[1]->data;
+    const void *z = view->near.dimensions == 3 ? batch->columns[2]->data : NULL;
     scratch_t *scratch = &view->scratch[batch->slot];
     uint64_t *restrict keys = unsorted_keys(view) + batch->first, lowest = scratch->lowest,
                        highest = scratch->highest;
     for (uint32_t i = 0; i < batch->count; i++) {
-        keys[i] =
-            line_key(view, axis_cell(&across, y[i]), z ? axis_cell(&view->axes[2], z[i]) : 0) +
-            axis_cell(&along, x[i]);
+        keys[i] = line_key(view, axis_cell(&across, coordinate(y, whole, i)),
+                           z ? axis_cell(&view->axes[2], coordinate(z, whole, i)) : 0) +
+                  axis_cell(&along, coordinate(x, whole, i));
         lowest = keys[i] < lowest ? keys[i] : lowest;
         highest = keys[i] > highest ? keys[i] : highest;
     }
     scratch->lowest = lowest;
     scratch->highest = highest;
+}
+
+static throng_status_t key_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
+    (void)err;
+    const view_t *view = context;
+    if (on_grid(view))
+        key_rows(view, batch, true);
+    else
+        key_rows(view, batch, false);
     memcpy(view->ids + batch->first, batch->ids, batch->count * sizeof *batch->ids);
     return THRONG_OK;
 }
@@ -97,8 +109,9 @@ static throng_status_t sort(view_t *view, throng_query_t *query, throng_error_t 
         if (scratch->lowest < index->lowest) index->lowest = scratch->lowest;
         if (scratch->highest > index->highest) index->highest = scratch->highest;
     }
-    return index_build(index, unsorted_keys(view), view->ids) ? THRONG_OK
-                                                              : too_many(view, index->count, err);
+    return throng_index_build(index, unsorted_keys(view), view->ids)
+               ? THRONG_OK
+               : too_many(view, index->count, err);
 }
 
 static throng_status_t copy_batch(void *context, const throng_batch_t *batch, throng_error_t *err) {
@@ -109,10 +122,13 @@ static throng_status_t copy_batch(void *context, const throng_batch_t *batch, th
     for (uint32_t i = 0; i < view->copy_count; i++)
         throng_scatter(view->copies[i].data, batch->columns[i]->data, view->copies[i].element_bytes,
                        rank, 0, batch->count);
+    for (uint32_t axis = 0; on_grid(view) && axis < view->near.dimensions; axis++)
+        for (uint32_t i = 0; i < batch->count; i++)
+            view->points[axis][rank[i]] = THRONG_CELLS(int32_t, batch, axis)[i];
     return THRONG_OK;
 }
 
-throng_status_t view_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err) {
+throng_status_t throng_cells_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err) {
     view_t *view = THRONG_OWNER(view_t, near, near);
     const throng_world_t *world = view->space->host->world;
     const bool arrange = flags & THRONG_REFRESH_ARRANGE;
@@ -121,6 +137,7 @@ throng_status_t view_refresh(throng_near_t *near, uint32_t flags, throng_error_t
         THRONG_TRY(world->query_arrange(view->own, view->index.order, err));
     }
     THRONG_TRY(sort(view, view->others, err));
+    near->count = view->index.count;
     if (flags & THRONG_REFRESH_COPY)
         THRONG_TRY(world->query_scan(view->others, copy_batch, view, err));
     return arrange ? world->query_arrange(view->others, view->index.order, err) : THRONG_OK;
@@ -180,16 +197,28 @@ static throng_status_t bind(view_t *view, const throng_reach_t *reach, const thr
     return make_room(view, view->own, err);
 }
 
-throng_status_t view_open(void *self, const throng_reach_t *reach, const throng_filter_t *own,
-                          throng_near_t **out, throng_error_t *err) {
-    const space_t *space = self;
-    view_t *view = calloc(1, sizeof *view);
+throng_status_t throng_cells_open(void *self, const throng_reach_t *reach,
+                                  const throng_filter_t *own, throng_near_t **out,
+                                  throng_error_t *err) {
+    const throng_cells_t *space = self;
+    const bool whole = space->axis_type == THRONG_I32;
+    if (reach->flags && !whole)
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "space '%s' has no cells; make it a grid, or remove the flags of the reach",
+            space->table.name);
+    view_t *view = calloc(1, sizeof *view + space->view_extra_bytes);
     if (!view) return throng_no_memory(err);
     view->near = (throng_near_t)THRONG_INIT(throng_near_t, .dimensions = space->table.dimensions,
-                                            .radius = reach->radius, .candidates = view_candidates);
+                                            .radius = whole ? floor(reach->radius) : reach->radius,
+                                            .metric = !whole ? THRONG_EUCLIDEAN
+                                                      : reach->flags & THRONG_REACH_FOUR_WAY
+                                                          ? THRONG_MANHATTAN
+                                                          : THRONG_CHEBYSHEV,
+                                            .candidates = throng_view_candidates);
     view->space = space;
     view->index.host = space->host;
-    lay_out_cells(view, reach->radius);
+    lay_out_cells(view, view->near.radius);
 
     throng_status_t status = THRONG_BULK_RESIZE(space->host, view->scratch, space->host->threads)
                                  ? bind(view, reach, own, err)
@@ -200,19 +229,25 @@ throng_status_t view_open(void *self, const throng_reach_t *reach, const throng_
     if (status == THRONG_OK)
         *out = &view->near;
     else
-        view_close(&view->near);
+        throng_cells_close(&view->near);
     return status;
 }
 
-void view_close(throng_near_t *near) {
+void throng_cells_close(throng_near_t *near) {
     view_t *view = THRONG_OWNER(view_t, near, near);
     const throng_host_t *host = view->space->host;
     host->world->query_destroy(view->others);
     host->world->query_destroy(view->own);
     for (uint32_t i = 0; i < view->copy_count; i++) host->bulk(host, view->copies[i].data, 0);
+    for (uint32_t i = 0; on_grid(view) && i < THRONG_AXES_MAX; i++)
+        host->bulk(host, view->points[i], 0);
     host->bulk(host, view->ids, 0);
     host->bulk(host, view->scratch, 0);
-    index_fini(&view->index);
+    throng_index_fini(&view->index);
     throng_arena_fini(&view->arena);
     free(view);
+}
+
+void *throng_cells_extra(const throng_near_t *near) {
+    return THRONG_OWNER(view_t, near, near)->extra;
 }

@@ -1,19 +1,12 @@
-/* Continuous space, in two or three dimensions. */
-#ifndef CONTINUOUS_H
-#define CONTINUOUS_H
+/* A view of a space with coordinates. */
+#ifndef CELLS_VIEW_H
+#define CELLS_VIEW_H
 
 #include "index.h"
 
 #include <stdalign.h>
-#include <throng/sdk/arena.h>
+#include <throng/sdk/cells.h>
 #include <throng/sdk/plugin.h>
-
-typedef struct space {
-    throng_space_t table;
-    const throng_host_t *host;
-    throng_place_t place;
-    bool periodic, clamps;
-} space_t;
 
 /* One axis of a view's cells. They follow from the space's size and the reach's radius alone. */
 typedef struct axis {
@@ -41,7 +34,7 @@ typedef struct scratch {
 
 typedef struct view {
     throng_near_t near;
-    const space_t *space;
+    const throng_cells_t *space;
     axis_t axes[THRONG_AXES_MAX]; /* a plane has one cell along z */
     index_t index;
     scratch_t *scratch;
@@ -53,22 +46,25 @@ typedef struct view {
     throng_column_t *copies;
     uint32_t copy_count, capacity;
     throng_entity_t *ids;
+    double *points[THRONG_AXES_MAX]; /* the axes as doubles: the first copies, except on a grid */
     throng_arena_t arena;
+    max_align_t extra[];
 } view_t;
+
+static inline bool on_grid(const view_t *view) { return view->space->axis_type == THRONG_I32; }
+
+/* Row `row` of a column that holds an axis. */
+static inline double coordinate(const void *cells, bool whole, size_t row) {
+    return whole ? ((const int32_t *)cells)[row] : ((const double *)cells)[row];
+}
 
 /* Cells are keyed along x, then y, then z, so the cells of a line are neighbours in memory. */
 static inline uint64_t line_key(const view_t *view, uint64_t y, uint64_t z) {
     return (z * view->axes[1].cells + y) * view->axes[0].cells;
 }
 
-/* view.c: the slots of throng_space_t. */
-throng_status_t view_open(void *self, const throng_reach_t *reach, const throng_filter_t *own,
-                          throng_near_t **out, throng_error_t *err);
-throng_status_t view_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err);
-void view_close(throng_near_t *near);
-
 /* candidates.c */
-throng_candidates_t view_candidates(const throng_near_t *near, const throng_batch_t *batch,
-                                    uint32_t row, uint32_t count);
+throng_candidates_t throng_view_candidates(const throng_near_t *near, const throng_batch_t *batch,
+                                           uint32_t row, uint32_t count);
 
 #endif

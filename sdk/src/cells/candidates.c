@@ -1,5 +1,5 @@
 /* Finds the spans of a view that a group of entities must look through. */
-#include "continuous.h"
+#include "view.h"
 
 #include <throng/sdk/list.h>
 
@@ -59,11 +59,13 @@ static box_t box_around(const throng_near_t *near, const throng_batch_t *batch, 
                         uint32_t count) {
     box_t box = {{0}, {0}};
     for (uint32_t axis = 0; axis < near->dimensions; axis++) {
-        const double *at = (const double *)batch->columns[near->own_axes[axis]]->data + row;
-        double low = at[0], high = at[0];
+        const throng_column_t *column = batch->columns[near->own_axes[axis]];
+        const bool whole = column->type == THRONG_I32;
+        double low = coordinate(column->data, whole, row), high = low;
         for (uint32_t i = 1; i < count; i++) {
-            low = at[i] < low ? at[i] : low;
-            high = at[i] > high ? at[i] : high;
+            const double at = coordinate(column->data, whole, row + i);
+            low = at < low ? at : low;
+            high = at > high ? at : high;
         }
         box.low[axis] = low;
         box.high[axis] = high;
@@ -74,7 +76,7 @@ static box_t box_around(const throng_near_t *near, const throng_batch_t *batch, 
 /* Rows in cell order lie along one line, with windows that overlap. One box then serves them all.
  */
 static bool is_compact(const view_t *view, const box_t *box, uint32_t count) {
-    return box->high[0] - box->low[0] <= 2 * count * view->axes[0].reach &&
+    return box->high[0] - box->low[0] <= 2 * count * (view->axes[0].reach + on_grid(view)) &&
            (box->high[1] - box->low[1]) * view->axes[1].scale <= 1 &&
            (box->high[2] - box->low[2]) * view->axes[2].scale <= 1;
 }
@@ -97,8 +99,8 @@ static void sort_and_merge(search_t *search) {
     search->count = kept;
 }
 
-throng_candidates_t view_candidates(const throng_near_t *near, const throng_batch_t *batch,
-                                    uint32_t row, uint32_t count) {
+throng_candidates_t throng_view_candidates(const throng_near_t *near, const throng_batch_t *batch,
+                                           uint32_t row, uint32_t count) {
     const view_t *view = THRONG_OWNER(const view_t, near, near);
     search_t search = {.view = view, .spans = view->scratch[batch->slot].spans};
     box_t box = box_around(near, batch, row, count);

@@ -34,7 +34,7 @@ static uint32_t chunks_for(const index_t *index, uint32_t count) {
                           throng_min_u32(index->host->threads * CHUNKS_PER_THREAD, CHUNKS_MAX));
 }
 
-bool index_reserve(index_t *index, uint32_t count) {
+bool throng_index_reserve(index_t *index, uint32_t count) {
     const throng_host_t *host = index->host;
     if (count <= index->capacity) return true;
     THRONG_BULK_RESIZE(host, index->sorted_keys, 0);
@@ -49,7 +49,7 @@ bool index_reserve(index_t *index, uint32_t count) {
     return true;
 }
 
-void index_fini(index_t *index) {
+void throng_index_fini(index_t *index) {
     void *const arrays[] = {index->order,       index->rank,   index->starts,
                             index->sorted_keys, index->parted, index->tallies};
     for (size_t i = 0; i < THRONG_COUNT(arrays); i++) index->host->bulk(index->host, arrays[i], 0);
@@ -174,7 +174,7 @@ static uint32_t shift_below(uint64_t highest, uint32_t limit) {
     return shift;
 }
 
-bool index_build(index_t *index, const uint64_t *keys, const throng_entity_t *ids) {
+bool throng_index_build(index_t *index, const uint64_t *keys, const throng_entity_t *ids) {
     const throng_host_t *host = index->host;
     if (index->count == 0) return true;
     index->shift = shift_below(index->highest - index->lowest, buckets_max(index->count));

@@ -3,8 +3,8 @@
  * The directory has about as many buckets as there are entities, spread over the keys that are in
  * use. Where cells are dense a bucket is one cell. Where they are sparse it is many, and a binary
  * search finishes the look-up. So memory follows the entities, however large the space. */
-#ifndef CONTINUOUS_INDEX_H
-#define CONTINUOUS_INDEX_H
+#ifndef CELLS_INDEX_H
+#define CELLS_INDEX_H
 
 #include <stdbool.h>
 #include <throng/host.h>
@@ -24,10 +24,10 @@ typedef struct index {
 } index_t;
 
 /* Both are false when memory runs out. */
-bool index_reserve(index_t *index, uint32_t count);
+bool throng_index_reserve(index_t *index, uint32_t count);
 /* Set `count`, `lowest` and `highest` first. */
-bool index_build(index_t *index, const uint64_t *keys, const throng_entity_t *ids);
-void index_fini(index_t *index);
+bool throng_index_build(index_t *index, const uint64_t *keys, const throng_entity_t *ids);
+void throng_index_fini(index_t *index);
 
 /* The first place whose key is not below `key`. */
 static inline uint32_t index_find(const index_t *index, uint64_t key) {

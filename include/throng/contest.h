@@ -1,0 +1,50 @@
+/* Contests: kinds of command, registered by plugins, in which entities bid for prizes.
+ *
+ * The `target` of such a command is its prize, which means what the plugin says. An entity bids at
+ * most once in a contest in each run of a system. The bids are settled at the sync, after all other
+ * commands. */
+#ifndef THRONG_CONTEST_H
+#define THRONG_CONTEST_H
+
+#include <throng/commands.h>
+
+/* The contest of the `claims` service. The prize is an entity; the command's `subject` is an entity
+ * variable of the claimant, which receives the prize if it wins and THRONG_NONE if it does not. */
+#define THRONG_CLAIMS_ID "throng.claims/1"
+
+typedef struct throng_claims {
+    uint32_t struct_size;
+    uint32_t (*kind)(void *self); /* [any thread] of the command */
+} throng_claims_t;
+
+typedef struct throng_bid {
+    uint64_t prize;
+    uint64_t rank; /* a seeded hash of the tick, the sync, the prize and the bidder */
+    throng_entity_t bidder;
+    uint32_t subject;
+    uint32_t system; /* for the host */
+} throng_bid_t;
+
+typedef struct throng_settlement throng_settlement_t;
+struct throng_settlement {
+    uint32_t struct_size;
+    uint64_t count;
+    const throng_bid_t *bids; /* of the living, by prize and then by rank, lowest first */
+
+    /* [during `settle`] THRONG_ABSENT if the entity is dead. */
+    throng_status_t (*find)(const throng_settlement_t *settlement, throng_entity_t entity,
+                            throng_error_t *err);
+    /* [during `settle`] Sets a variable of the bidder, at once. */
+    throng_status_t (*award)(const throng_settlement_t *settlement, const throng_bid_t *bid,
+                             throng_variable_t variable, throng_value_t value, throng_error_t *err);
+};
+
+typedef struct throng_contest {
+    uint32_t struct_size;
+    /* [alone] It may scan queries. If it fails over a bid, it puts the bidder in `err->entity`. */
+    throng_status_t (*settle)(void *context, const throng_settlement_t *settlement,
+                              throng_error_t *err);
+    void *context;
+} throng_contest_t;
+
+#endif

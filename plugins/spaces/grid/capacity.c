@@ -1,0 +1,71 @@
+/* Cells of limited capacity, and the moves that compete for them. */
+#include "grid.h"
+
+#include <throng/sdk/value.h>
+
+static uint64_t cell_of(const grid_t *grid, const throng_batch_t *batch, uint32_t row) {
+    return grid_cell(grid, THRONG_CELLS(int32_t, batch, 0)[row],
+                     THRONG_CELLS(int32_t, batch, 1)[row],
+                     grid->cells.table.dimensions == 3 ? THRONG_CELLS(int32_t, batch, 2)[row] : 0);
+}
+
+static throng_status_t count_batch(void *context, const throng_batch_t *batch,
+                                   throng_error_t *err) {
+    (void)err;
+    const grid_t *grid = context;
+    for (uint32_t row = 0; row < batch->count; row++)
+        __atomic_fetch_add(&grid->crowds[cell_of(grid, batch, row)], 1, __ATOMIC_RELAXED);
+    return THRONG_OK;
+}
+
+static throng_status_t check_batch(void *context, const throng_batch_t *batch,
+                                   throng_error_t *err) {
+    const grid_t *grid = context;
+    uint32_t stray = UINT32_MAX;
+    for (uint32_t row = 0; row < batch->count; row++)
+        if (grid->crowds[cell_of(grid, batch, row)] > grid->capacity)
+            stray = throng_lower_stray(batch, stray, row);
+    if (stray == UINT32_MAX) return THRONG_OK;
+    const uint64_t cell = cell_of(grid, batch, stray);
+    const throng_cell_t at = grid_coordinates(grid, cell);
+    return throng_fail_entity(err, batch->ids[stray],
+                              "the cell of entity %llu, at x = %d and y = %d, holds %u entities, "
+                              "and space '%s' has capacity %u; start them in distinct "
+                              "cells with shuffled(), and move them with throng_move",
+                              (unsigned long long)batch->ids[stray], at.x, at.y, grid->crowds[cell],
+                              grid->cells.table.name, grid->capacity);
+}
+
+throng_status_t grid_count(grid_t *grid, throng_error_t *err) {
+    const throng_world_t *world = grid->cells.host->world;
+    if (!grid->capacity) return THRONG_OK;
+    memset(grid->crowds, 0, grid->cell_count * sizeof *grid->crowds);
+    THRONG_TRY(world->query_scan(grid->occupants, count_batch, grid, err));
+    return throng_at(grid->cells.place, world->query_scan(grid->occupants, check_batch, grid, err),
+                     err);
+}
+
+/* Room is what a cell had before any of these moves, so their order cannot matter. */
+throng_status_t grid_settle_moves(void *context, const throng_settlement_t *settlement,
+                                  throng_error_t *err) {
+    grid_t *grid = context;
+    THRONG_TRY(grid_count(grid, err));
+    for (const throng_bid_t *bid = settlement->bids; bid < settlement->bids + settlement->count;
+         bid++) {
+        const uint64_t cell = bid->prize - 1;
+        if (cell >= grid->cell_count)
+            return throng_fail_entity(
+                err, bid->bidder,
+                "it moved off grid '%s'; keep it inside, or give the space periodic = true",
+                grid->cells.table.name);
+        if (grid->capacity && grid->crowds[cell] == grid->capacity) continue;
+        if (grid->capacity) grid->crowds[cell]++;
+        const throng_cell_t to = grid_coordinates(grid, cell);
+        THRONG_TRY(settlement->award(settlement, bid, grid->axes[0], throng_integer(to.x), err));
+        THRONG_TRY(settlement->award(settlement, bid, grid->axes[1], throng_integer(to.y), err));
+        if (grid->cells.table.dimensions == 3)
+            THRONG_TRY(
+                settlement->award(settlement, bid, grid->axes[2], throng_integer(to.z), err));
+    }
+    return THRONG_OK;
+}

@@ -1,0 +1,52 @@
+/* A grid of whole cells. The SDK's cells find the neighbours; this adds capacity and empty cells.
+ */
+#ifndef GRID_H
+#define GRID_H
+
+#include <throng/sdk/bulk.h>
+#include <throng/sdk/cells.h>
+#include <throng/sdk/plugin.h>
+
+typedef struct grid {
+    throng_cells_t cells;
+    throng_variable_t axes[THRONG_AXES_MAX];
+    uint64_t cell_count;
+
+    uint32_t capacity;         /* 0 for no limit */
+    throng_query_t *occupants; /* with a capacity: the entities that count against it */
+    uint32_t *crowds;          /* with a capacity: how many are in each cell */
+} grid_t;
+
+/* Cells are numbered along x, then y, then z. */
+static inline uint64_t grid_cell(const grid_t *grid, int64_t x, int64_t y, int64_t z) {
+    const double *size = grid->cells.table.size;
+    return (uint64_t)((z * (int64_t)size[1] + y) * (int64_t)size[0] + x);
+}
+
+static inline throng_cell_t grid_coordinates(const grid_t *grid, uint64_t cell) {
+    const uint64_t width = (uint64_t)grid->cells.table.size[0],
+                   height = (uint64_t)grid->cells.table.size[1];
+    return (throng_cell_t){(int32_t)(cell % width), (int32_t)(cell / width % height),
+                           (int32_t)(cell / width / height)};
+}
+
+/* capacity.c: counts the occupants of each cell, and fails if any has too many. */
+throng_status_t grid_count(grid_t *grid, throng_error_t *err);
+throng_status_t grid_settle_moves(void *grid, const throng_settlement_t *settlement,
+                                  throng_error_t *err);
+
+/* vacancies.c: the slots of throng_space_t. */
+throng_status_t grid_open(void *self, const throng_reach_t *reach, const throng_filter_t *own,
+                          throng_near_t **out, throng_error_t *err);
+throng_status_t grid_refresh(throng_near_t *near, uint32_t flags, throng_error_t *err);
+void grid_close(throng_near_t *near);
+
+/* What a view keeps for drawing empty cells. */
+typedef struct vacancies {
+    const grid_t *grid;
+    uint64_t *taken; /* a bit for each cell */
+    uint32_t *list;  /* of the empty cells, when they are the fewer */
+    uint64_t count;
+} vacancies_t;
+
+#endif

@@ -1,0 +1,134 @@
+/* Reads a grid's own keys, and keeps positions on it. */
+#include "grid.h"
+
+#include <stdlib.h>
+#include <throng/expressions.h>
+#include <throng/sdk/list.h>
+#include <throng/sdk/node.h>
+
+typedef struct plugin {
+    const throng_host_t *host;
+    THRONG_LIST(grid_t *) grids;
+    throng_arena_t arena;
+} plugin_t;
+
+static throng_status_t confine(void *context, const throng_batch_t *batch,
+                               const throng_column_t *column, throng_error_t *err) {
+    const throng_edge_t *edge = context;
+    const int32_t size = (int32_t)edge->space->table.size[edge->axis];
+    int32_t *at = column->data;
+    uint32_t stray = UINT32_MAX;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (at[i] >= 0 && at[i] < size) continue;
+        if (edge->space->periodic)
+            at[i] = at[i] % size + (at[i] % size < 0 ? size : 0);
+        else if (edge->space->clamps)
+            at[i] = at[i] < 0 ? 0 : size - 1;
+        else
+            stray = throng_lower_stray(batch, stray, i);
+    }
+    return throng_cells_refuse_stray(edge, batch, column, stray, err);
+}
+
+static throng_status_t measure(grid_t *grid, throng_error_t *err) {
+    const throng_space_t *table = &grid->cells.table;
+    const throng_world_t *world = grid->cells.host->world;
+    grid->cell_count = 1;
+    for (uint32_t i = 0; i < table->dimensions; i++) {
+        grid->axes[i] = world->find_variable(world, table->axes[i], NULL)->id;
+        if (__builtin_mul_overflow(grid->cell_count, (uint64_t)table->size[i], &grid->cell_count) ||
+            grid->cell_count >= THRONG_OFF_GRID)
+            return throng_fail(err, THRONG_E_INPUT,
+                               "a grid has fewer than 2^62 cells; make it smaller");
+    }
+    return THRONG_OK;
+}
+
+static throng_status_t read_capacity(grid_t *grid, const throng_node_t *table,
+                                     throng_error_t *err) {
+    const throng_host_t *host = grid->cells.host;
+    const throng_node_t *capacity = throng_node_find(table, "capacity"),
+                        *occupants = throng_node_find(table, "occupants");
+    if (!capacity)
+        return occupants
+                   ? throng_refuse(
+                         err, occupants->place,
+                         "'occupants' says who counts against 'capacity'; add that, or remove this")
+                   : THRONG_OK;
+    const throng_binding_t found = host->find(host, THRONG_EXPRESSIONS_ID, 1);
+    throng_value_t value;
+    THRONG_TRY(((const throng_expressions_t *)found.table)
+                   ->constant(found.self, capacity, THRONG_I32, &value, err));
+    if (value.as.integer < 1)
+        return throng_refuse(err, capacity->place,
+                             "the capacity is under 1; raise it, or remove it for no limit");
+    if (grid->cell_count > UINT32_MAX || !THRONG_BULK_RESIZE(host, grid->crowds, grid->cell_count))
+        return throng_refuse(err, capacity->place,
+                             "a capacity takes 4 bytes for each cell, which is more memory than is "
+                             "available; make the grid smaller");
+    grid->capacity = (uint32_t)value.as.integer;
+
+    const char *with[2] = {0};
+    throng_access_t axes[THRONG_AXES_MAX + 1] = {{0}};
+    THRONG_TRY(throng_node_string(occupants, with, err));
+    for (uint32_t i = 0; i < grid->cells.table.dimensions; i++)
+        axes[i].variable = grid->cells.table.axes[i];
+    const throng_filter_t filter = {sizeof filter, .with = with, .columns = axes};
+    return throng_at(occupants ? occupants->place : table->place,
+                     host->world->query_create(host->world, &filter, &grid->occupants, err), err);
+}
+
+static throng_status_t create(void *self, const throng_node_t *table, throng_error_t *err) {
+    plugin_t *plugin = self;
+    const throng_world_t *world = plugin->host->world;
+    grid_t *grid = THRONG_NEW(&plugin->arena, grid_t, 1);
+    if (!grid || !THRONG_PUSH(&plugin->grids, grid)) return throng_no_memory(err);
+    grid->cells = (throng_cells_t){
+        .host = plugin->host, .axis_type = THRONG_I32, .view_extra_bytes = sizeof(vacancies_t)};
+    THRONG_TRY(throng_node_keys(
+        table,
+        THRONG_NAMES("kind", "size", "periodic", "edge", "position", "capacity", "occupants"),
+        err));
+    THRONG_TRY(throng_cells_read(&grid->cells, table, confine, &plugin->arena, err));
+    THRONG_TRY(measure(grid, err));
+    THRONG_TRY(read_capacity(grid, table, err));
+
+    throng_space_t *space = &grid->cells.table;
+    space->open = grid_open;
+    space->refresh = grid_refresh;
+    space->close = grid_close;
+    THRONG_TRY(world->add_contest(
+        world, &(throng_contest_t){sizeof(throng_contest_t), grid_settle_moves, grid},
+        &space->move_kind, err));
+    return world->add_space(world, space, err);
+}
+
+/* Spawns and direct writes do not ask for room, so they are checked once the world is built, and
+ * after each tick. */
+static throng_status_t check_capacities(void *self, throng_error_t *err) {
+    THRONG_EACH(grid, &((plugin_t *)self)->grids) THRONG_TRY(grid_count(*grid, err));
+    return THRONG_OK;
+}
+
+static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
+    plugin_t *plugin = *self = malloc(sizeof *plugin);
+    if (!plugin) return throng_no_memory(err);
+    *plugin = (plugin_t){.host = host};
+    return THRONG_OK;
+}
+
+static void stop(void *self) {
+    plugin_t *plugin = self;
+    THRONG_EACH(grid, &plugin->grids) plugin->host->bulk(plugin->host, (*grid)->crowds, 0);
+    free(plugin->grids.items);
+    throng_arena_fini(&plugin->arena);
+    free(plugin);
+}
+
+static const throng_space_kind_t KIND = {.struct_size = sizeof KIND, .create = create};
+
+THRONG_PLUGIN(.kind = "space", .name = "grid", .version = THRONG_VERSION,
+              .summary = "whole cells, with a capacity if wanted",
+              .offers = THRONG_OFFERS({THRONG_SPACE_ID, 1, &KIND}),
+              .needs = THRONG_NEEDS({THRONG_EXPRESSIONS_ID, 1, "expressions"}), .start = start,
+              .build = check_capacities, .observe = check_capacities, .stop = stop);
