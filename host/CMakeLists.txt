@@ -12,7 +12,7 @@ target_include_directories(libthrong PUBLIC include ${PROJECT_SOURCE_DIR}/includ
 target_link_libraries(libthrong PRIVATE
   throng-base PkgConfig::INIH PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(throng cli/main.c cli/options.c cli/progress.c cli/run.c platform.c)
+add_executable(throng cli/commands.c cli/main.c cli/options.c cli/run.c platform.c)
 target_include_directories(throng PRIVATE .)
 target_link_libraries(throng PRIVATE libthrong throng-base)
 set_target_properties(throng PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

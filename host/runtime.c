@@ -45,6 +45,7 @@ static throng_status_t expect(bool in_order, const char *function, throng_error_
 throng_status_t throng_set(throng_t *throng, const char *section, const char *key, const char *text,
                            const char *origin, throng_error_t *err) {
     THRONG_TRY(expect(throng->phase == CREATED, __func__, err));
+    if (!text) return launch_remove(&throng->launch, section, key), THRONG_OK;
     throng_entry_t entry = {.section = section, .key = key, .text = text, .directory = ""};
     if (origin) entry.place.file = throng_arena_string(&throng->launch.arena, origin);
     return launch_put(&throng->launch, &entry, err);

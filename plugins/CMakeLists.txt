@@ -24,7 +24,7 @@ bundle(services/model
   SOURCES declare.c documents.c header.c params.c plugin.c population.c spawn.c toml.cpp
   LIBRARIES PkgConfig::TOML)
 bundle(services/recorder
-  SOURCES dump.c map.c plot.c plugin.c report.c summary.c
+  SOURCES by_id.c dump.c map.c plugin.c report.c summary.c track.c
   LIBRARIES PkgConfig::JANSSON PkgConfig::XXHASH)
 bundle(spaces/continuous SOURCES continuous.c)
 bundle(spaces/grid SOURCES capacity.c plugin.c vacancies.c)

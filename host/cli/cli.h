@@ -4,9 +4,9 @@
 
 #include <libthrong.h>
 #include <stdbool.h>
+#include <throng/command.h>
 #include <throng/sdk/error.h>
-
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 };
+#include <throng/sdk/list.h>
 
 typedef struct options {
     const char *file;
@@ -20,14 +20,17 @@ throng_status_t options_apply(throng_t *throng, char **arguments, options_t *out
 /* run.c: runs a loaded world to its end, and prints the summary. */
 throng_status_t run_world(throng_t *throng, const options_t *options, throng_error_t *err);
 
-/* progress.c: a bar on standard error, if that is a terminal. */
-typedef struct progress {
-    bool wanted, showing;
-    double began, drawn; /* seconds */
-} progress_t;
+/* commands.c: the commands that plugins offer. */
+typedef struct command {
+    const char *name, *summary;
+    const throng_command_t *table;
+} command_t;
 
-void progress_init(progress_t *progress);
-void progress_update(progress_t *progress, const throng_clock_t *clock);
-void progress_fini(progress_t *progress);
+typedef THRONG_LIST(command_t) commands_t;
+
+/* Those that are bundled, and those on a plugin_path that `arguments` set. */
+throng_status_t commands_find(char **arguments, commands_t *out, throng_error_t *err);
+/* Gives the exit status. */
+int command_run(const command_t *command, char **arguments, throng_error_t *err);
 
 #endif

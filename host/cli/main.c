@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/names.h>
@@ -13,8 +14,10 @@ static const char USAGE[] =
     "Usage:\n"
     "  throng run FILE [OPTION]...      run a launch (.ini) or a model (.toml)\n"
     "  throng check FILE [OPTION]...    validate it, and explain the order of its systems\n"
-    "  throng plugin list [FILE]        list the plugins that can be named\n"
-    "  throng --help, throng --version\n"
+    "  throng plugin list [FILE]        list the plugins that can be named\n";
+
+static const char USAGE_OPTIONS[] =
+    "  throng [COMMAND] --help, throng --version\n"
     "\n"
     "Options override the file, and a later option overrides an earlier one:\n"
     "  --ticks N                  the tick to stop at (default 100)\n"
@@ -38,20 +41,20 @@ static throng_status_t load(throng_t *throng, char **arguments, options_t *optio
     return throng_load(throng, err);
 }
 
-/* Each command returns its exit status, with `err` filled unless that is EXIT_DONE. */
+/* Each command returns its exit status, with `err` filled unless that is THRONG_EXIT_DONE. */
 
 static int run(throng_t *throng, char **arguments, throng_error_t *err) {
     options_t options;
-    if (load(throng, arguments, &options, err) != THRONG_OK) return EXIT_REFUSED;
-    return run_world(throng, &options, err) == THRONG_OK ? EXIT_DONE : EXIT_FAILED;
+    if (load(throng, arguments, &options, err) != THRONG_OK) return THRONG_EXIT_REFUSED;
+    return run_world(throng, &options, err) == THRONG_OK ? THRONG_EXIT_DONE : THRONG_EXIT_FAILED;
 }
 
 static int check(throng_t *throng, char **arguments, throng_error_t *err) {
     options_t options;
-    if (load(throng, arguments, &options, err) != THRONG_OK) return EXIT_REFUSED;
+    if (load(throng, arguments, &options, err) != THRONG_OK) return THRONG_EXIT_REFUSED;
     if (options.json) {
         throng_error_set(err, "check writes no JSON; remove --json");
-        return EXIT_REFUSED;
+        return THRONG_EXIT_REFUSED;
     }
     const throng_host_t *host = throng_host(throng);
     printf("%s is valid\nentities: %" PRIu64 "\nplugins:", options.file,
@@ -60,7 +63,7 @@ static int check(throng_t *throng, char **arguments, throng_error_t *err) {
     for (uint32_t i = 0; (plugin = host->plugin(host, i)); i++)
         printf("%s %s", i ? "," : "", plugin->name);
     putchar('\n');
-    return throng_explain(throng, stdout, err) == THRONG_OK ? EXIT_DONE : EXIT_FAILED;
+    return throng_explain(throng, stdout, err) == THRONG_OK ? THRONG_EXIT_DONE : THRONG_EXIT_FAILED;
 }
 
 /* A plugin is found by the name of its file, whatever it calls itself. */
@@ -75,11 +78,13 @@ static int plugin(throng_t *throng, char **arguments, throng_error_t *err) {
     if (!*arguments || strcmp(*arguments, "list") != 0) {
         throng_error_set(err, "unknown command 'plugin %.80s'; did you mean 'plugin list'?",
                          *arguments ? *arguments : "");
-        return EXIT_REFUSED;
+        return THRONG_EXIT_REFUSED;
     }
-    if (options_apply(throng, arguments + 1, &options, err) != THRONG_OK) return EXIT_REFUSED;
-    return throng_list_plugins(throng, print_plugin, stdout, err) == THRONG_OK ? EXIT_DONE
-                                                                               : EXIT_REFUSED;
+    if (options_apply(throng, arguments + 1, &options, err) != THRONG_OK)
+        return THRONG_EXIT_REFUSED;
+    return throng_list_plugins(throng, print_plugin, stdout, err) == THRONG_OK
+               ? THRONG_EXIT_DONE
+               : THRONG_EXIT_REFUSED;
 }
 
 static const struct {
@@ -93,39 +98,83 @@ static bool asks_for(char **arguments, const char *option) {
     return false;
 }
 
-static int dispatch(char **arguments, throng_error_t *err) {
-    if (strcmp(*arguments, "help") == 0 || asks_for(arguments, "--help") ||
-        asks_for(arguments, "-h"))
-        return fputs(USAGE, stdout), EXIT_DONE;
-    if (asks_for(arguments, "--version"))
-        return printf("throng %s (plugin ABI %u)\n", throng_version(), THRONG_ABI), EXIT_DONE;
+static void print_usage(FILE *out, const commands_t *commands) {
+    fputs(USAGE, out);
+    THRONG_EACH(command, commands) {
+        char form[64];
+        snprintf(form, sizeof form, "%s ...", command->name);
+        fprintf(out, "  throng %-25s %s\n", form, command->summary);
+    }
+    fputs(USAGE_OPTIONS, out);
+}
 
-    throng_hint_t hint = {.wrong = *arguments};
+static bool asks_for_help(char **arguments) {
+    return asks_for(arguments, "--help") || asks_for(arguments, "-h");
+}
+
+/* All but a built-in command that is to be run. */
+static int dispatch_among(const commands_t *commands, char **arguments, throng_error_t *err) {
+    const bool help = strcmp(*arguments, "help") == 0;
+    throng_hint_t hint = {.wrong = arguments[help && arguments[1]]};
+    for (size_t i = 0; i < THRONG_COUNT(COMMANDS); i++) throng_hint_offer(&hint, COMMANDS[i].name);
+    THRONG_EACH(command, commands) {
+        throng_hint_offer(&hint, command->name);
+        if (strcmp(hint.wrong, command->name) != 0) continue;
+        if (!help && !asks_for_help(arguments)) return command_run(command, arguments + 1, err);
+        return fputs(command->table->help, stdout), THRONG_EXIT_DONE;
+    }
+    if (help || asks_for_help(arguments)) return print_usage(stdout, commands), THRONG_EXIT_DONE;
+    throng_error_set(err, "unknown command '%.80s'; %s", *arguments, throng_hint_text(&hint, ""));
+    return THRONG_EXIT_REFUSED;
+}
+
+static int dispatch_to_plugins(char **arguments, throng_error_t *err) {
+    commands_t commands = {0};
+    int status = THRONG_EXIT_REFUSED;
+    if (commands_find(arguments, &commands, err) == THRONG_OK)
+        status = dispatch_among(&commands, arguments, err);
+    free(commands.items);
+    return status;
+}
+
+static int dispatch(char **arguments, throng_error_t *err) {
+    if (strcmp(*arguments, "help") == 0 || asks_for_help(arguments))
+        return dispatch_to_plugins(arguments, err);
+    if (asks_for(arguments, "--version"))
+        return printf("throng %s (plugin ABI %u)\n", throng_version(), THRONG_ABI),
+               THRONG_EXIT_DONE;
     for (size_t i = 0; i < THRONG_COUNT(COMMANDS); i++) {
-        throng_hint_offer(&hint, COMMANDS[i].name);
         if (strcmp(*arguments, COMMANDS[i].name) != 0) continue;
         throng_t *throng = throng_create();
-        if (!throng) return throng_error_set(err, "out of memory"), EXIT_FAILED;
+        if (!throng) return throng_error_set(err, "out of memory"), THRONG_EXIT_FAILED;
         const int status = COMMANDS[i].function(throng, arguments + 1, err);
         throng_destroy(throng);
         return status;
     }
-    throng_error_set(err, "unknown command '%.80s'; %s", *arguments, throng_hint_text(&hint, ""));
-    return EXIT_REFUSED;
+    return dispatch_to_plugins(arguments, err);
+}
+
+static int refuse_nothing(char **arguments) {
+    commands_t commands = {0};
+    commands_find(arguments, &commands, &(throng_error_t){0}); /* or else list the built-in ones */
+    print_usage(stderr, &commands);
+    free(commands.items);
+    return THRONG_EXIT_REFUSED;
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2) return fputs(USAGE, stderr), EXIT_REFUSED;
+    if (argc < 2) return refuse_nothing(argv + argc);
     /* Let these surface as failed writes, which are reported and cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
     throng_error_t err = {0};
     int status = dispatch(argv + 1, &err);
-    if (status == EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+    if (status == THRONG_EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
         throng_error_set(&err, "cannot write to standard output: %s", strerror(errno));
-        status = EXIT_FAILED;
+        status = THRONG_EXIT_FAILED;
     }
-    if (status != EXIT_DONE) fprintf(stderr, "%s%s\n", err.located ? "" : "throng: ", err.message);
+    if (status != THRONG_EXIT_DONE)
+        fprintf(stderr, "%s%s\n", err.located ? "" : "throng: ", err.message);
     return status;
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <throng/recorder.h>
+#include <throng/sdk/progress.h>
 
 static _Atomic int64_t interrupted_at_ms; /* 0 until then */
 
@@ -28,14 +29,14 @@ static void catch_signals(void) {
 
 static throng_status_t run_ticks(throng_t *throng, throng_error_t *err) {
     const throng_clock_t *clock = throng_host(throng)->world->clock;
-    progress_t progress;
-    progress_init(&progress);
+    throng_progress_t progress;
+    throng_progress_init(&progress, "tick", clock->tick);
     throng_status_t status = THRONG_OK;
     while (status == THRONG_OK && clock->tick < clock->last_tick && !interrupted_at_ms) {
         status = throng_step(throng, err);
-        progress_update(&progress, clock);
+        throng_progress_update(&progress, clock->tick, clock->last_tick);
     }
-    progress_fini(&progress);
+    throng_progress_clear(&progress);
     if (status == THRONG_OK && clock->tick < clock->last_tick)
         fprintf(stderr, "interrupted after tick %" PRIu64 " of %" PRIu64 "\n", clock->tick,
                 clock->last_tick);

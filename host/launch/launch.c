@@ -65,3 +65,9 @@ throng_status_t launch_put(launch_t *launch, const throng_entry_t *entry, throng
         return throng_no_memory(err);
     return THRONG_OK;
 }
+
+void launch_remove(launch_t *launch, const char *section, const char *key) {
+    THRONG_KEEP_IF(kept, &launch->entries,
+                   !throng_name_same((*kept)->section, section) ||
+                       !throng_name_same((*kept)->key, key));
+}

@@ -145,7 +145,8 @@ static throng_status_t describe(const throng_plugin_t *plugin, const char *path,
                                        .name = plugin->name,
                                        .version = out->plugin.version ? out->plugin.version : "",
                                        .summary = out->plugin.summary ? out->plugin.summary : "",
-                                       .path = path};
+                                       .path = path,
+                                       .offers = out->plugin.offers};
     return THRONG_OK;
 }
 

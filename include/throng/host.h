@@ -25,6 +25,7 @@ typedef struct throng_binding {
 typedef struct throng_plugin_info {
     uint32_t struct_size;
     const char *kind, *name, *version, *summary, *path;
+    const struct throng_offer *offers; /* as in its throng_plugin_t */
 } throng_plugin_info_t;
 
 typedef struct throng_host throng_host_t;

@@ -41,7 +41,7 @@ typedef struct throng_setting {
 typedef struct throng_plugin {
     uint32_t abi; /* THRONG_ABI; stays first in every ABI */
     uint32_t struct_size;
-    const char *kind; /* storage, scheduler, executor, space, service or model */
+    const char *kind; /* storage, scheduler, executor, space, service, model or command */
     const char *name;
     const char *version;
     const char *summary;

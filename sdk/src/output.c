@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <throng/sdk/path.h>
 #include <unistd.h>
 
 enum { NAME_ATTEMPTS = 100 };
@@ -16,15 +17,6 @@ static throng_status_t cannot_write(const throng_output_t *output, throng_error_
                           : "choose a path that you can write to");
     throng_error_locate(err, (throng_place_t){.file = output->path});
     return THRONG_E_SYSTEM;
-}
-
-/* Failures are left for the opening of the file to report. */
-static void make_folders(char *path) {
-    for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (*path) mkdir(path, 0777);
-        *slash = '/';
-    }
 }
 
 static throng_status_t open_temporary(throng_output_t *output, throng_error_t *err) {
@@ -46,7 +38,7 @@ throng_status_t throng_output_open(throng_output_t *output, const char *path, th
     char *copy = throng_arena_string(&output->arena, path);
     if (!copy) return throng_no_memory(err);
     output->path = output->target = copy;
-    make_folders(copy);
+    throng_make_folders(copy);
 
     struct stat earlier;
     if (stat(path, &earlier) != 0) return open_temporary(output, err);

@@ -25,7 +25,7 @@ typedef struct kind {
 typedef struct map {
     const throng_world_t *world;
     FILE *out;
-    axes_t axes;
+    throng_axes_t axes;
     uint32_t count;
     kind_t kinds[KINDS_MAX];
     uint32_t kind_count;
@@ -46,7 +46,7 @@ static bool position_of(const throng_batch_t *batch, uint32_t row, double at[2])
 static throng_status_t measure_extent(void *context, const throng_batch_t *batch,
                                       throng_error_t *err) {
     (void)err;
-    axes_t *axes = &((map_t *)context)->axes;
+    throng_axes_t *axes = &((map_t *)context)->axes;
     for (uint32_t row = 0; row < batch->count; row++) {
         double at[2];
         if (!position_of(batch, row, at)) continue;
@@ -84,7 +84,7 @@ static throng_status_t draw_dots(void *context, const throng_batch_t *batch, thr
         double at[2];
         if (!position_of(batch, row, at)) continue;
         fputc('M', map->out);
-        axes_point(map->out, &map->axes, at[0], at[1]);
+        throng_axes_point(map->out, &map->axes, at[0], at[1]);
         fputs("h0", map->out);
     }
     fputs("\"/>\n", map->out);
@@ -98,8 +98,8 @@ static throng_status_t show_dots(map_t *map, throng_query_t *query, throng_error
         fprintf(map->out, "<span class=\"key kind%u\">%s", k, k == KINDS_MAX - 1 ? "others" : "");
         for (uint32_t i = 0; k < KINDS_MAX - 1 && i < map->kinds[k].count; i++) {
             fputs(i ? ", " : "", map->out);
-            html_text(map->out,
-                      map->world->component(map->world, map->kinds[k].components[i])->name);
+            throng_html_text(map->out,
+                             map->world->component(map->world, map->kinds[k].components[i])->name);
         }
         fputs("</span> ", map->out);
     }
@@ -107,7 +107,7 @@ static throng_status_t show_dots(map_t *map, throng_query_t *query, throng_error
 }
 
 static uint32_t bin_along(const map_t *map, int side, double at, uint32_t bins) {
-    return (uint32_t)fmin(fmax(axes_share(&map->axes, side, at) * bins, 0), bins - 1);
+    return (uint32_t)fmin(fmax(throng_axes_share(&map->axes, side, at) * bins, 0), bins - 1);
 }
 
 static throng_status_t count_bins(void *context, const throng_batch_t *batch, throng_error_t *err) {
@@ -180,22 +180,22 @@ static throng_status_t show_density(map_t *map, throng_query_t *query, throng_er
 
 static throng_status_t draw(map_t *map, throng_query_t *query, const char *name, const double *size,
                             throng_error_t *err) {
-    axes_t *axes = &map->axes;
+    throng_axes_t *axes = &map->axes;
     THRONG_TRY(map->world->query_count(query, &map->count, err));
-    *axes = size ? (axes_t){.high = {size[0], size[1]}}
-                 : (axes_t){.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
+    *axes = size ? (throng_axes_t){.high = {size[0], size[1]}}
+                 : (throng_axes_t){.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
     if (!size) THRONG_TRY(map->world->query_visit(query, 0, map->count, measure_extent, map, err));
-    axes_make_room(axes, 0);
-    axes_make_room(axes, 1);
+    throng_axes_make_room(axes, 0);
+    throng_axes_make_room(axes, 1);
     const double shape =
         (axes->high[1] / 2 - axes->low[1] / 2) / (axes->high[0] / 2 - axes->low[0] / 2);
     axes->width = (int)fmax(fmin(MAP_SIDE / shape, MAP_SIDE), MAP_SIDE_MIN);
     axes->height = (int)fmax(fmin(MAP_SIDE * shape, MAP_SIDE), MAP_SIDE_MIN);
 
     fprintf(map->out, "<figure class=\"map\" style=\"width:%dpx\"><figcaption>", axes->width + 120);
-    html_text(map->out, name);
+    throng_html_text(map->out, name);
     fprintf(map->out, "<b>%u entities</b></figcaption>\n", map->count);
-    axes_open(map->out, axes, name);
+    throng_axes_open(map->out, axes, name);
     THRONG_TRY(map->count <= DOTS_MAX ? show_dots(map, query, err) : show_density(map, query, err));
     fputs("</p></figure>\n", map->out);
     return THRONG_OK;

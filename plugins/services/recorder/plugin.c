@@ -7,8 +7,10 @@
 #include <throng/sdk/path.h>
 #include <throng/sdk/value.h>
 
-static const char *const FILE_NAMES[] = {
-    [METRICS_CSV] = "metrics.csv", [RUN_JSON] = "run.json", [REPORT_HTML] = "report.html"};
+static const char *const FILE_NAMES[] = {[METRICS_CSV] = "metrics.csv",
+                                         [RUN_JSON] = "run.json",
+                                         [REPORT_HTML] = "report.html",
+                                         [ENTITIES_CSV] = "entities.csv"};
 
 static uint64_t now(const recorder_t *recorder) { return recorder->host->world->clock->tick; }
 
@@ -39,12 +41,11 @@ static bool is_input(const recorder_t *recorder, const char *path) {
     return false;
 }
 
-static throng_status_t choose_paths(void *self, throng_error_t *err) {
-    recorder_t *recorder = self;
+static throng_status_t choose_paths(recorder_t *recorder, throng_error_t *err) {
     for (int i = 0; i < OUTPUTS; i++) {
         const throng_entry_t *setting =
             recorder->host->setting(recorder->host, i == DUMP_CSV ? "dump" : "out");
-        if (!setting->text) continue;
+        if (!setting->text || (i == ENTITIES_CSV && !recorder->tracked.columns.count)) continue;
         recorder->paths[i] = i == DUMP_CSV ? setting->text
                                            : throng_arena_format(&recorder->arena, "%s/%s",
                                                                  setting->text, FILE_NAMES[i]);
@@ -56,6 +57,18 @@ static throng_status_t choose_paths(void *self, throng_error_t *err) {
                 recorder->paths[i]);
     }
     return THRONG_OK;
+}
+
+static throng_status_t build(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    const throng_host_t *host = recorder->host;
+    const throng_entry_t *track = host->setting(host, "track");
+    recorder->every = (uint64_t)host->setting(host, "every")->integer;
+    recorder->tracked = (sheet_t){.host = host, .output = &recorder->outputs[ENTITIES_CSV]};
+    if (track->text) THRONG_TRY(track_choose(&recorder->tracked, track, &recorder->arena, err));
+    if (track->text && !host->setting(host, "out")->text)
+        throng_warn(host, track->place, "track has no folder to write to; add --out DIR");
+    return choose_paths(recorder, err);
 }
 
 static void write_heading(const recorder_t *recorder, FILE *table) {
@@ -88,30 +101,38 @@ static throng_status_t begin(void *self, throng_error_t *err) {
                                  "the run's own %s goes there; dump to another file",
                                  FILE_NAMES[i]);
     if (outputs[METRICS_CSV].file) write_heading(recorder, outputs[METRICS_CSV].file);
+    if (outputs[ENTITIES_CSV].file) track_write_heading(&recorder->tracked);
     return THRONG_OK;
 }
 
-static throng_status_t observe(void *self, throng_error_t *err) {
-    recorder_t *recorder = self;
+static throng_status_t record(recorder_t *recorder, throng_error_t *err) {
     FILE *table = recorder->outputs[METRICS_CSV].file;
-    if (!table) return THRONG_OK;
+    if (!table || recorder->recorded_until == now(recorder) + 1) return THRONG_OK;
+    recorder->recorded_until = now(recorder) + 1;
     THRONG_TRY(measure(recorder, err));
     fprintf(table, "%" PRIu64, now(recorder));
     for (metric_t *metric = recorder->metrics; metric < recorder->metrics + recorder->metric_count;
          metric++) {
         fputc(',', table);
         throng_csv_write(table, metric->value);
-        if (!series_add(&metric->series, now(recorder), throng_value_real(metric->value)))
+        if (!throng_series_add(&metric->series, now(recorder), throng_value_real(metric->value)))
             return throng_no_memory(err);
     }
     fputc('\n', table);
-    return throng_output_check(&recorder->outputs[METRICS_CSV], err);
+    THRONG_TRY(throng_output_check(&recorder->outputs[METRICS_CSV], err));
+    return recorder->outputs[ENTITIES_CSV].file ? track_write(&recorder->tracked, err) : THRONG_OK;
+}
+
+static throng_status_t observe(void *self, throng_error_t *err) {
+    recorder_t *recorder = self;
+    return now(recorder) % recorder->every == 0 ? record(recorder, err) : THRONG_OK;
 }
 
 /* No earlier file is replaced until all the new ones are safely written. */
 static throng_status_t finish(void *self, throng_error_t *err) {
     recorder_t *recorder = self;
     throng_output_t *outputs = recorder->outputs;
+    THRONG_TRY(record(recorder, err)); /* only now is it certain which tick is the last */
     THRONG_TRY(take_stock(recorder, err));
     if (outputs[RUN_JSON].file)
         THRONG_TRY(summary_write_record(recorder, outputs[RUN_JSON].file, err));
@@ -151,6 +172,7 @@ static void stop(void *self) {
     for (int i = 0; i < OUTPUTS; i++) throng_output_fini(&recorder->outputs[i]);
     for (uint32_t i = 0; i < recorder->metric_count; i++)
         free(recorder->metrics[i].series.bins.items);
+    free(recorder->tracked.columns.items);
     free(recorder->summary);
     throng_arena_fini(&recorder->arena);
     free(recorder);
@@ -164,6 +186,8 @@ THRONG_PLUGIN(.kind = "service", .name = "recorder", .version = THRONG_VERSION,
               .needs = THRONG_NEEDS({THRONG_MODEL_ID, 1, "model"}),
               .settings = THRONG_SETTINGS(
                   {"out", THRONG_SETTING_PATH, .help = "a folder for the metrics and the report"},
-                  {"dump", THRONG_SETTING_PATH, .help = "a CSV file for the final entities"}),
-              .start = start, .build = choose_paths, .begin = begin, .observe = observe,
-              .finish = finish, .stop = stop);
+                  {"dump", THRONG_SETTING_PATH, .help = "a CSV file for the final entities"},
+                  {"every", THRONG_SETTING_INTEGER, 1, 1, INT64_MAX, "the ticks between rows"},
+                  {"track", .help = "variables to record for each entity, separated by commas"}),
+              .start = start, .build = build, .begin = begin, .observe = observe, .finish = finish,
+              .stop = stop);

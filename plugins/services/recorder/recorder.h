@@ -2,18 +2,25 @@
 #ifndef RECORDER_H
 #define RECORDER_H
 
-#include "plot.h"
-
 #include <throng/model.h>
+#include <throng/sdk/html.h>
 #include <throng/sdk/output.h>
+#include <throng/sdk/plot.h>
 #include <throng/sdk/plugin.h>
 
-enum { METRICS_CSV, RUN_JSON, REPORT_HTML, DUMP_CSV, OUTPUTS };
+enum { METRICS_CSV, RUN_JSON, REPORT_HTML, ENTITIES_CSV, DUMP_CSV, OUTPUTS };
+
+/* A CSV file with a row for each entity. */
+typedef struct sheet {
+    const throng_host_t *host;
+    throng_output_t *output;
+    THRONG_LIST(throng_access_t) columns; /* all optional, and then a terminator */
+} sheet_t;
 
 typedef struct metric {
     const char *name;
     throng_value_t value;
-    series_t series; /* only with --out */
+    throng_series_t series; /* only with --out */
 } metric_t;
 
 typedef struct recorder {
@@ -24,7 +31,9 @@ typedef struct recorder {
     metric_t *metrics;
     uint32_t metric_count;
     uint64_t hash;
-    uint64_t measured_until, hashed_until; /* one past the tick that each holds for */
+    uint64_t measured_until, hashed_until, recorded_until; /* one past the tick of each */
+    uint64_t every;
+    sheet_t tracked;
 
     const char *paths[OUTPUTS]; /* null for those that are not wanted */
     throng_output_t outputs[OUTPUTS];
@@ -42,6 +51,16 @@ throng_status_t report_write(const recorder_t *recorder, FILE *out, throng_error
 
 /* map.c: figures of where the entities are. */
 throng_status_t maps_write(const throng_host_t *host, FILE *out, throng_error_t *err);
+
+/* by_id.c. `write_row` gets the sheet and a batch of one, and ends with that entity's cells. */
+throng_status_t sheet_write(sheet_t *sheet, throng_visit_fn write_row, throng_error_t *err);
+void sheet_end_row(const sheet_t *sheet, const throng_batch_t *batch);
+
+/* track.c */
+throng_status_t track_choose(sheet_t *sheet, const throng_entry_t *setting, throng_arena_t *arena,
+                             throng_error_t *err);
+void track_write_heading(const sheet_t *sheet);
+throng_status_t track_write(sheet_t *sheet, throng_error_t *err);
 
 /* dump.c */
 throng_status_t dump_write(const throng_host_t *host, throng_output_t *output, throng_error_t *err);

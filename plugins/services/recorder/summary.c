@@ -93,6 +93,7 @@ throng_status_t summary_write(const recorder_t *recorder, uint32_t format, FILE 
         fprintf(out, "  %s = %s\n", recorder->metrics[i].name, number);
     }
     if (recorder->paths[REPORT_HTML]) fprintf(out, "report: %s\n", recorder->paths[REPORT_HTML]);
+    if (recorder->paths[ENTITIES_CSV]) fprintf(out, "tracked: %s\n", recorder->paths[ENTITIES_CSV]);
     if (recorder->paths[DUMP_CSV]) fprintf(out, "dump: %s\n", recorder->paths[DUMP_CSV]);
     return THRONG_OK;
 }

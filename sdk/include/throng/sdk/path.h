@@ -17,6 +17,10 @@ char *throng_arena_beside(throng_arena_t *arena, const char *file, const char *p
 /* Whether both lead to one regular file. */
 bool throng_same_file(const char *a, const char *b);
 
+/* Creates any missing folders on the way to a file, and leaves `path` as it was. Failures are left
+ * for the opening of the file to report. */
+void throng_make_folders(char *path);
+
 THRONG_END_C
 
 #endif

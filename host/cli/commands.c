@@ -1,0 +1,66 @@
+/* The commands that plugins offer. */
+#include "cli/cli.h"
+#include "platform.h"
+
+#include <string.h>
+
+typedef struct search {
+    commands_t *found;
+    bool out_of_memory;
+} search_t;
+
+/* What a plugin describes itself with is static, so it outlasts the search. */
+static void consider(void *context, const throng_plugin_info_t *info) {
+    search_t *search = context;
+    THRONG_EACH(earlier, search->found) {
+        if (strcmp(earlier->name, info->name) == 0) return;
+    }
+    for (const throng_offer_t *offer = info->offers; offer && offer->id; offer++) {
+        const throng_command_t *table = offer->table;
+        if (strcmp(offer->id, THRONG_COMMAND_ID) != 0) continue;
+        if (!table || !THRONG_HAS(throng_command_t, table, run) || !table->help)
+            fprintf(stderr, "%s: warning: its command needs both `help` and `run`\n", info->path);
+        else if (!THRONG_PUSH(search->found, (command_t){info->name, info->summary, table}))
+            search->out_of_memory = true;
+    }
+}
+
+/* The other arguments are the command's own, and their forms are not known yet. */
+static throng_status_t set_plugin_path(throng_t *throng, char **arguments, throng_error_t *err) {
+    static const char JOINED[] = "--set=", KEY[] = "host.plugin_path=";
+    for (char **at = arguments; *at && strcmp(*at, "--") != 0; at++) {
+        const char *operand = strcmp(*at, "--set") == 0                   ? at[1]
+                              : strncmp(*at, JOINED, strlen(JOINED)) == 0 ? *at + strlen(JOINED)
+                                                                          : NULL;
+        if (operand && strncmp(operand, KEY, strlen(KEY)) == 0)
+            THRONG_TRY(
+                throng_set(throng, "host", "plugin_path", operand + strlen(KEY), "--set", err));
+    }
+    return THRONG_OK;
+}
+
+throng_status_t commands_find(char **arguments, commands_t *out, throng_error_t *err) {
+    throng_t *throng = throng_create();
+    if (!throng) return throng_no_memory(err);
+    search_t search = {.found = out};
+    throng_status_t status = set_plugin_path(throng, arguments, err);
+    if (status == THRONG_OK) status = throng_list_plugins(throng, consider, &search, err);
+    throng_destroy(throng);
+    return search.out_of_memory ? throng_no_memory(err) : status;
+}
+
+int command_run(const command_t *command, char **arguments, throng_error_t *err) {
+    const throng_runtime_t runtime = {.struct_size = sizeof runtime,
+                                      .cores = platform_cores(),
+                                      .create = throng_create,
+                                      .destroy = throng_destroy,
+                                      .read = throng_read,
+                                      .set = throng_set,
+                                      .load = throng_load,
+                                      .host = throng_host,
+                                      .begin = throng_begin,
+                                      .step = throng_step,
+                                      .finish = throng_finish};
+    throng_error_set(err, "%s failed without a message", command->name);
+    return command->table->run(&runtime, arguments, err);
+}
