@@ -12,6 +12,9 @@ function(bundle folder)
   install(TARGETS ${name} DESTINATION lib/throng)
 endfunction()
 
+bundle(commands/sweep
+  SOURCES check.c journal.c means.c plan.c plugin.c pool.c report.c table.c trial.c
+  LIBRARIES PkgConfig::XXHASH)
 bundle(executors/jobs SOURCES pool.c loop.c LIBRARIES Threads::Threads)
 bundle(executors/serial SOURCES serial.c)
 bundle(models/flocking VECTORISED flocking.c)

@@ -1,0 +1,84 @@
+/* Making sure that all the runs, of this sitting and of earlier ones, are of one sweep. */
+#include "sweep.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static throng_status_t keep_metrics(sweep_t *sweep, throng_text_t result, throng_error_t *err) {
+    const char *copy = throng_arena_copy(&sweep->plan.arena, result.data, result.size_bytes);
+    if (!copy) return throng_no_memory(err);
+    for (size_t at = sizeof(findings_t); at < result.size_bytes; at += strlen(copy + at) + 1)
+        if (!THRONG_PUSH(&sweep->metrics, copy + at)) return throng_no_memory(err);
+    return THRONG_OK;
+}
+
+/* A crash is no fault of the input. It is left for the combination's runs to report. */
+static throng_status_t collect_check(void *context, uint32_t combination, const outcome_t *outcome,
+                                     throng_error_t *err) {
+    sweep_t *sweep = context;
+    if (outcome->kind != TASK_DONE) {
+        *err = outcome->error;
+        if (outcome->kind == TASK_CRASHED) return THRONG_OK;
+        if (sweep->plan.combinations > 1)
+            throng_error_set(
+                err, "%s (with %s)", outcome->error.message,
+                plan_describe(&sweep->plan, combination * sweep->plan.seeds.count).text);
+        err->located = outcome->error.located;
+        return THRONG_E_INPUT;
+    }
+    const findings_t findings = trial_findings(outcome);
+    sweep->fingerprints[combination] = findings.fingerprint;
+    if (sweep->metrics.count) return THRONG_OK;
+    sweep->every = findings.every;
+    sweep->layout = findings.layout;
+    return keep_metrics(sweep, outcome->result, err);
+}
+
+throng_status_t check_all(sweep_t *sweep, log_t *log, throng_error_t *err) {
+    plan_t *plan = &sweep->plan;
+    sweep->fingerprints = THRONG_NEW(&plan->arena, uint64_t, plan->combinations);
+    if (!sweep->fingerprints) return throng_no_memory(err);
+    pool_tasks_t tasks = {.unit = "check",
+                          .count = plan->combinations,
+                          .work = trial_check,
+                          .collect = collect_check,
+                          .context = sweep};
+    THRONG_TRY(trials_run(sweep, &tasks, tasks.count, log, err));
+    if (tasks.interrupted)
+        return throng_fail(err, THRONG_E_RUN, "interrupted before the first run");
+    if (sweep->metrics.count == 0) {
+        throng_error_prefix(err, "no combination could be loaded: ");
+        return THRONG_E_RUN;
+    }
+    return THRONG_OK;
+}
+
+/* Of what gives each run its number and its columns. */
+static uint64_t identify(const sweep_t *sweep) {
+    const plan_t *plan = &sweep->plan;
+    uint64_t hash = XXH3_64bits_withSeed(
+        plan->seeds.items, plan->seeds.count * sizeof *plan->seeds.items, sweep->layout);
+    THRONG_EACH(axis, &plan->axes) {
+        hash = XXH3_64bits_withSeed(axis->name, strlen(axis->name), hash + axis->values.count);
+        THRONG_EACH(value, &axis->values) hash = XXH3_64bits_withSeed(*value, strlen(*value), hash);
+    }
+    return hash;
+}
+
+bool check_belongs(sweep_t *sweep, uint32_t run, findings_t findings) {
+    uint64_t *fingerprint = &sweep->fingerprints[run / sweep->plan.seeds.count];
+    if (!*fingerprint) *fingerprint = findings.fingerprint;
+    return findings.fingerprint == *fingerprint && findings.layout == sweep->layout;
+}
+
+throng_status_t check_folder(sweep_t *sweep, throng_error_t *err) {
+    THRONG_TRY(journal_open(&sweep->journal, &sweep->plan, identify(sweep), err));
+    THRONG_TRY(journal_map(&sweep->journal, err));
+    for (uint32_t run = 0; run < sweep->plan.runs; run++)
+        if (sweep->journal.spans[run].at &&
+            !check_belongs(sweep, run, journal_findings(&sweep->journal, run)))
+            return journal_refuse(&sweep->plan, err);
+    return THRONG_OK;
+}
