@@ -13,6 +13,9 @@ endif()
 
 add_subdirectory(plugins)
 
+throng_add_plugin(frail SOURCES command/frail.c)
+set_target_properties(frail PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/frail)
+
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 add_library(test-support STATIC support/sandbox.c)
 target_link_libraries(test-support PUBLIC test-process PkgConfig::CRITERION m)
@@ -43,7 +46,8 @@ function(add_tests folder)
 endfunction()
 
 add_tests(command FILES
-  cli contests csv docs expressions flocking launch loader model output report same_bits space)
+  cli contests csv docs expressions flocking launch loader model output report same_bits space
+  sweep)
 if(NOT THRONG_SANITIZE STREQUAL "thread")
   add_tests(unit FILES random sum text LIBRARIES Throng::sdk)
   add_tests(embedded FILES commands grid kinds schedule world LIBRARIES libthrong Throng::sdk PkgConfig::XXHASH)

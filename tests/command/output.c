@@ -118,3 +118,41 @@ Test(output, a_link_stays_a_link_and_a_private_file_private) {
     cr_expect(S_ISLNK(link.st_mode) && (real.st_mode & 0777) == 0600);
     expect_text(read_file("real.csv"), "id,components,position.x");
 }
+
+Test(output, every_keeps_the_multiples_and_the_last_tick) {
+    write_file("m.toml", "[metrics]\nit = 'tick * 2'\n");
+    RUN("m.toml", "--ticks", "25", "--set", "service.recorder.every=10", "--out", ".");
+    cr_expect_str_eq(read_file("metrics.csv"), "tick,it\n0,0\n10,20\n20,40\n25,50\n");
+    RUN("m.toml", "--ticks", "20", "--set", "service.recorder.every=10", "--out", ".");
+    cr_expect_str_eq(read_file("metrics.csv"), "tick,it\n0,0\n10,20\n20,40\n");
+    expect_error(TRY("m.toml", "--set", "service.recorder.every=0"), 2, "--set ", "from 1 to");
+}
+
+Test(output, tracked_variables_follow_each_entity_by_id) {
+    RUN(BIRDS, "--ticks", "3", "--set", "service.recorder.every=2", "--set",
+        "service.recorder.track=velocity.y, position.x", "--out", "out");
+    size_t rows, birds;
+    const double *table = read_numbers("out/entities.csv", 4, &rows);
+    cr_assert(rows == 3 * 200);
+    for (const char *const *tick = WORDS("0", "2", "3"); *tick; tick++) {
+        RUN(BIRDS, "--ticks", *tick, "--dump", "dump.csv");
+        const double *bird = read_numbers("dump.csv", 7, &birds);
+        for (size_t i = 0; i < birds; i++, table += 4, bird += 7)
+            cr_assert(table[0] == **tick - '0' && table[1] == bird[0] && table[2] == bird[5] &&
+                      table[3] == bird[2]);
+    }
+}
+
+Test(output, tracking_leaves_out_what_an_entity_lacks) {
+    write_file(
+        "m.toml",
+        "[components]\na.n = 'i32'\nb.s = { type = 'str', default = '=1' }\nc.n = 'i32'\n"
+        "[[spawn]]\ncomponents = ['a']\ncount = 1\n[[spawn]]\ncomponents = ['c']\ncount = 1\n"
+        "[[spawn]]\ncomponents = ['b']\ncount = 1\n");
+    RUN("m.toml", "--ticks", "0", "--set", "service.recorder.track=a.n,b.s", "--out", ".");
+    cr_expect_str_eq(read_file("entities.csv"), "tick,id,a.n,b.s\n0,1,0,\n0,3,,\"'=1\"\n");
+    expect_error(TRY(BIRDS, "--set", "service.recorder.track=positon.x"), 2, "--set ",
+                 "did you mean 'position.x'?");
+    expect_error(TRY("m.toml", "--set", "service.recorder.track=a.n,a.n"), 2, "--set ", "twice");
+    expect_text(RUN("m.toml", "--set", "service.recorder.track=a.n").err, "add --out DIR");
+}

@@ -1,6 +1,7 @@
 /* report.html, as a real browser lays it out. */
 #include "support/sandbox.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -54,4 +55,25 @@ Test(report, a_crowd_is_a_density_picture_and_a_long_run_keeps_its_spike) {
     const char *found = inspect();
     expect_text(found, " by 200;");
     expect_text(found, "picture 100 by 100, top right dark, bottom right light;");
+}
+
+Test(report, a_sweep_plots_means_in_their_confidence_bands) {
+    write_file("m.toml",
+               "[params]\nnote = ''\n[components.a]\nn = 'f64'\n[[spawn]]\ncomponents = ['a']\n"
+               "count = 1\nset = { a.n = 'random()' }\n"
+               "[metrics]\n'<i>' = 'tick * mean(a.n)'\ngap = 'sqrt(tick - 5)'\n");
+    expect_done(THRONG("sweep", "m.toml", "--param", "note=<img src=x>,b", "--seeds", "1..3",
+                       "--ticks", "20", "--out", "out"));
+    size_t rows;
+    const double *table = read_numbers("out/sweep.csv", 5, &rows);
+    const double a = table[5 * 20 + 3], b = table[5 * 41 + 3], c = table[5 * 62 + 3],
+                 mean = (a + b + c) / 3;
+    const double margin = 4.3027 * sqrt((a * a + b * b + c * c - 3 * mean * mean) / 2 / 3);
+    expect_text(read_file("out/report.html"),
+                format("<td>b<td>3<td>%.7g &plusmn; %.3g<td>", mean, margin));
+    const char *found = inspect();
+    expect_text(found, "injected 0;");
+    expect_text(found, "overflow 0;");
+    expect_text(found, "band &lt;i&gt;: 440 by 200;");
+    expect_text(found, "plot gap: 16 points, 330 by 200;");
 }
