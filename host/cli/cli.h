@@ -4,7 +4,7 @@
 
 #include <libthrong.h>
 #include <stdbool.h>
-#include <throng/command.h>
+#include <throng/subcommand.h>
 #include <throng/sdk/error.h>
 #include <throng/sdk/list.h>
 
@@ -23,7 +23,7 @@ throng_status_t run_world(throng_t *throng, const options_t *options, throng_err
 /* commands.c: the commands that plugins offer. */
 typedef struct command {
     const char *name, *summary;
-    const throng_command_t *table;
+    const throng_subcommand_t *table;
 } command_t;
 
 typedef THRONG_LIST(command_t) commands_t;

@@ -16,9 +16,9 @@ static void consider(void *context, const throng_plugin_info_t *info) {
         if (strcmp(earlier->name, info->name) == 0) return;
     }
     for (const throng_offer_t *offer = info->offers; offer && offer->id; offer++) {
-        const throng_command_t *table = offer->table;
-        if (strcmp(offer->id, THRONG_COMMAND_ID) != 0) continue;
-        if (!table || !THRONG_HAS(throng_command_t, table, run) || !table->help)
+        const throng_subcommand_t *table = offer->table;
+        if (strcmp(offer->id, THRONG_SUBCOMMAND_ID) != 0) continue;
+        if (!table || !THRONG_HAS(throng_subcommand_t, table, run) || !table->help)
             fprintf(stderr, "%s: warning: its command needs both `help` and `run`\n", info->path);
         else if (!THRONG_PUSH(search->found, (command_t){info->name, info->summary, table}))
             search->out_of_memory = true;

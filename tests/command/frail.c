@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <throng/command.h>
+#include <throng/subcommand.h>
 #include <throng/sdk/plugin.h>
 
 static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
@@ -35,8 +35,8 @@ static int32_t echo(const throng_runtime_t *runtime, char **arguments, throng_er
     return THRONG_EXIT_DONE;
 }
 
-static const throng_command_t COMMAND = {sizeof COMMAND, "It echoes.\n", echo};
+static const throng_subcommand_t COMMAND = {sizeof COMMAND, "It echoes.\n", echo};
 
 THRONG_PLUGIN(.kind = "service", .name = "frail", .summary = "echoes",
-              .offers = THRONG_OFFERS({THRONG_COMMAND_ID, 1, &COMMAND}), .start = start,
+              .offers = THRONG_OFFERS({THRONG_SUBCOMMAND_ID, 1, &COMMAND}), .start = start,
               .observe = observe);

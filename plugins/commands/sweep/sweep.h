@@ -7,7 +7,7 @@
 #include "pool.h"
 
 #include <stdio.h>
-#include <throng/command.h>
+#include <throng/subcommand.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/output.h>
 

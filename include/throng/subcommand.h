@@ -1,12 +1,12 @@
 /* A subcommand: `throng NAME ...` runs the one that the plugin called NAME offers.
  *
  * It runs outside any world, so the plugin's hooks, needs and settings play no part. */
-#ifndef THRONG_COMMAND_H
-#define THRONG_COMMAND_H
+#ifndef THRONG_SUBCOMMAND_H
+#define THRONG_SUBCOMMAND_H
 
 #include <throng/host.h>
 
-#define THRONG_COMMAND_ID "throng.command/1"
+#define THRONG_SUBCOMMAND_ID "throng.subcommand/1"
 
 enum { THRONG_EXIT_DONE = 0, THRONG_EXIT_FAILED = 1, THRONG_EXIT_REFUSED = 2 };
 
@@ -28,12 +28,12 @@ typedef struct throng_runtime {
     throng_status_t (*finish)(throng_t *throng, throng_error_t *err);
 } throng_runtime_t;
 
-typedef struct throng_command {
+typedef struct throng_subcommand {
     uint32_t struct_size;
     const char *help; /* all that `throng NAME --help` prints */
     /* [the only thread of the process, so it may fork] `arguments` follow NAME, and end with a null
      * pointer. Gives the exit status, with `err` filled unless that is THRONG_EXIT_DONE. */
     int32_t (*run)(const throng_runtime_t *runtime, char **arguments, throng_error_t *err);
-} throng_command_t;
+} throng_subcommand_t;
 
 #endif
