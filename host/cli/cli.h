@@ -4,9 +4,9 @@
 
 #include <libthrong.h>
 #include <stdbool.h>
-#include <throng/subcommand.h>
 #include <throng/sdk/error.h>
 #include <throng/sdk/list.h>
+#include <throng/subcommand.h>
 
 typedef struct options {
     const char *file;

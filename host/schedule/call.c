@@ -66,7 +66,8 @@ static throng_status_t add_term(system_t *system, uint32_t slot, uint32_t index,
     if (!system->totals[slot])
         system->totals[slot] = calloc(system->global_count, sizeof(throng_sum_t));
     if (!system->totals[slot]) return throng_no_memory(err);
-    const bool real = throng_type_is_real(system->globals[index]->value.type);
+    const bool real = throng_type_is_real(system->globals[index]->value.type) &&
+                      !throng_type_is_integer(term.type);
     if (throng_value_convert(&term, real ? THRONG_F64 : THRONG_I64, err) != THRONG_OK) {
         throng_error_prefix(err, "a value for %s: ", system->globals[index]->name);
         return THRONG_E_RUN;
@@ -130,7 +131,8 @@ static throng_status_t add_totals(system_t *system, uint32_t index, throng_value
         system->totals[slot][index] = (throng_sum_t){0};
     }
     if (throng_type_is_real(value->type))
-        value->as.real = throng_sum_total(&sum);
+        value->as.real =
+            value->type == THRONG_F32 ? throng_sum_total_f32(&sum) : throng_sum_total(&sum);
     else if (!throng_sum_integer(&sum, &value->as.integer))
         return throng_fail(err, THRONG_E_RUN,
                            "the sum is too large for an integer; declare it as f64");
@@ -147,6 +149,7 @@ static throng_status_t store_global(system_t *system, uint32_t index, throng_err
             err, THRONG_E_RUN,
             "it was changed without THRONG_WRITE; declare that, or use throng_accumulate");
     if (flags == THRONG_READ) return THRONG_OK;
+    THRONG_TRY(throng_value_convert(&value, global->value.type, err));
     if (flags & THRONG_ACCUMULATE) THRONG_TRY(add_totals(system, index, &value, err));
     THRONG_TRY(throng_value_convert(&value, global->value.type, err));
     global->value = value;

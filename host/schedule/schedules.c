@@ -7,6 +7,14 @@ enum { SYSTEMS_MAX = 16384 };
 
 static const char *const NAMES[SCHEDULE_COUNT + 1] = {"startup", "main"};
 
+/* Two systems may run at once, and evaluating an input changes its context. */
+static bool share_an_input(const system_t *a, const system_t *b) {
+    for (uint32_t i = 0; i < a->input_count; i++)
+        for (uint32_t j = 0; j < b->input_count; j++)
+            if (a->inputs[i].context && a->inputs[i].context == b->inputs[j].context) return true;
+    return false;
+}
+
 static throng_status_t admit(schedules_t *schedules, system_t *system, throng_error_t *err) {
     const throng_system_t *declared = &system->declared;
     if (!throng_names_have(NAMES, declared->schedule))
@@ -17,6 +25,10 @@ static throng_status_t admit(schedules_t *schedules, system_t *system, throng_er
         return throng_fail(err, THRONG_E_INPUT, "a world has at most %d systems; merge some",
                            SYSTEMS_MAX);
     THRONG_EACH(other, &schedules->systems) {
+        if (share_an_input(system, *other))
+            return throng_fail(err, THRONG_E_INPUT,
+                               "systems '%s' and '%s' share an input; make one for each",
+                               (*other)->declared.name, declared->name);
         if (strcmp((*other)->declared.name, declared->name) == 0)
             return throng_fail(err, THRONG_E_INPUT,
                                "system '%s' is already defined; rename one of the two",

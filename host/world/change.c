@@ -51,22 +51,57 @@ throng_status_t change_init(change_t *change, const schema_t *schema,
     }
 }
 
-/* Shows the value to each of its variable's constraints, as a batch of one, and then stores it. */
+/* A value on its way to storage, as a batch of one for constraints to look at. */
+typedef struct lone {
+    throng_batch_t batch;
+    throng_value_t cell;
+    throng_arena_t texts;
+} lone_t;
+
+static throng_status_t put_lone_text(const throng_batch_t *batch, uint32_t column, uint32_t row,
+                                     throng_text_t text, throng_error_t *err) {
+    (void)column, (void)row;
+    lone_t *lone = THRONG_OWNER(lone_t, batch, batch);
+    text.data = throng_arena_copy(&lone->texts, text.data, text.size_bytes);
+    lone->cell.as.text = text;
+    return text.data ? THRONG_OK : throng_no_memory(err);
+}
+
+static throng_status_t constrain(const world_t *world, const constraint_t *constraint,
+                                 throng_entity_t id, throng_value_t *value, lone_t *lone,
+                                 throng_error_t *err) {
+    const throng_column_t column = {sizeof column,
+                                    value->type,
+                                    throng_type_bytes(value->type),
+                                    .variable = constraint->variable,
+                                    THRONG_WRITE,
+                                    &lone->cell.as};
+    const throng_column_t *columns = &column;
+    throng_batch_t *batch = &lone->batch;
+    *batch = (throng_batch_t){sizeof *batch, .count = 1,        .ids = &id,
+                              &columns,      .column_count = 1, .put_text = put_lone_text};
+    throng_value_store(*value, column.data);
+    throng_status_t status = world->storage->components(world->storage_self, id, &batch->components,
+                                                        &batch->component_count, err);
+    if (status == THRONG_OK)
+        status = constraint->declared.apply(constraint->declared.context, batch, &column, err);
+    *value = throng_value_load(value->type, column.data);
+    *batch = (throng_batch_t){0}; /* it points into this frame */
+    return status;
+}
+
 static throng_status_t write_value(world_t *world, throng_entity_t id, throng_variable_t variable,
                                    throng_value_t value, throng_error_t *err) {
+    lone_t lone = {0};
+    throng_status_t status = THRONG_OK;
     THRONG_EACH(constraint, &world->constraints) {
-        if (constraint->variable != variable) continue;
-        throng_value_t cell;
-        const throng_column_t column = {
-            sizeof column,        value.type,   throng_type_bytes(value.type),
-            .variable = variable, THRONG_WRITE, &cell.as};
-        const throng_batch_t batch = {sizeof batch, .count = 1, .ids = &id,
-                                      &(const throng_column_t *){&column}, .column_count = 1};
-        throng_value_store(value, column.data);
-        THRONG_TRY(constraint->declared.apply(constraint->declared.context, &batch, &column, err));
-        value = throng_value_load(value.type, column.data);
+        if (constraint->variable == variable && status == THRONG_OK)
+            status = constrain(world, constraint, id, &value, &lone, err);
     }
-    return world->storage->write(world->storage_self, id, variable, &value, err);
+    if (status == THRONG_OK)
+        status = world->storage->write(world->storage_self, id, variable, &value, err);
+    throng_arena_fini(&lone.texts);
+    return status;
 }
 
 static throng_status_t combine(throng_value_t *value, const change_t *change, throng_error_t *err) {

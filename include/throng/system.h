@@ -32,7 +32,7 @@ typedef struct throng_input {
     /* [any thread; before the system runs] It may scan queries that only read those. */
     throng_status_t (*evaluate)(void *context, uint64_t random_key, throng_value_t *out,
                                 throng_error_t *err);
-    void *context;
+    void *context; /* unless null, of no other system */
 } throng_input_t;
 
 /* What holds for one run of a system. */

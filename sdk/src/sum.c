@@ -110,7 +110,8 @@ static uint64_t divide(throng_sum_t *sum, uint64_t divisor) {
     return remainder;
 }
 
-double throng_sum_mean(const throng_sum_t *sum, uint64_t count) {
+/* Rounds to a format that has `fraction_bits`, and no bit below position `lowest`. */
+static double quotient(const throng_sum_t *sum, uint64_t count, int fraction_bits, int lowest) {
     if (sum->specials == SAW_PLUS_INFINITY) return INFINITY;
     if (sum->specials == SAW_MINUS_INFINITY) return -INFINITY;
     if (sum->specials || count == 0) return NAN;
@@ -118,7 +119,8 @@ double throng_sum_mean(const throng_sum_t *sum, uint64_t count) {
     throng_sum_t exact = *sum;
     const bool negative = take_sign(&exact);
     const uint64_t remainder = divide(&exact, count);
-    const int high = highest_bit(&exact), low = high > FRACTION_BITS ? high - FRACTION_BITS : 0;
+    const int high = highest_bit(&exact),
+              low = high - fraction_bits > lowest ? high - fraction_bits : lowest;
     uint64_t kept = bits_between(&exact, low, high);
 
     /* What is dropped lies in the bits below `low`, or, if there are none, in the remainder. */
@@ -129,7 +131,15 @@ double throng_sum_mean(const throng_sum_t *sum, uint64_t count) {
     return negative ? -magnitude : magnitude;
 }
 
+double throng_sum_mean(const throng_sum_t *sum, uint64_t count) {
+    return quotient(sum, count, FRACTION_BITS, 0);
+}
+
 double throng_sum_total(const throng_sum_t *sum) { return throng_sum_mean(sum, 1); }
+
+float throng_sum_total_f32(const throng_sum_t *sum) {
+    return (float)quotient(sum, 1, 23, ONE_BIT - 149);
+}
 
 bool throng_sum_integer(const throng_sum_t *sum, int64_t *out) {
     throng_sum_t exact = *sum;

@@ -63,6 +63,9 @@ throng_status_t throng_value_convert(throng_value_t *value, throng_type_t type,
     if (type != value->type && !(throng_type_is_number(type) && throng_type_is_number(value->type)))
         return throng_fail(err, THRONG_E_INPUT, "this is %s; write %s",
                            throng_type_described(value->type), throng_type_described(type));
+    if (type == THRONG_ENTITY && value->as.integer < 0)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "this is the handle of a spawn, not an id; store it with throng_point");
     if (throng_type_is_integer(type)) THRONG_TRY(to_integer(value, type, err));
     if (type == THRONG_F64) value->as.real = throng_value_real(*value);
     if (type == THRONG_F32) THRONG_TRY(to_float(value, err));

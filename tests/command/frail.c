@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <throng/subcommand.h>
 #include <throng/sdk/plugin.h>
+#include <throng/subcommand.h>
 
 static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {
     (void)err;

@@ -137,6 +137,20 @@ Test(model, it_stops_itself_when_its_condition_holds) {
     }
 }
 
+Test(model, an_early_stop_is_recorded_in_a_run_and_in_a_sweep) {
+    write_file("m.toml",
+               "model.stop = 'tick == last'\nparams.last = 25\nmetrics.twice = '2 * tick'\n");
+    RUN("m.toml", "--set", "service.recorder.every=10", "--out", "run");
+    cr_expect_str_eq(read_file("run/metrics.csv"), "tick,twice\n0,0\n10,20\n20,40\n25,50\n");
+    expect_done(THRONG("sweep", "m.toml", "--param", "last=3,12", "--seeds", "1", "--set",
+                       "service.recorder.every=10", "--out", "sweep"));
+    cr_expect_str_eq(read_file("sweep/sweep.csv"),
+                     "last,seed,tick,twice\n3,1,0,0\n3,1,3,6\n12,1,0,0\n12,1,10,20\n12,1,12,24\n");
+    write_file("m.toml", "params.n = 1\nmetrics.n = 'n'\n");
+    expect_error(THRONG("sweep", "m.toml", "--param", "n=1,2", "--seeds", "1", "--out", "other"), 2,
+                 "throng: ", "two columns named 'n'");
+}
+
 Test(model, shuffled_deals_each_item_once_and_pick_never_gives_self) {
     const outcome_t outcome = expect_done(try_model(
         "[components.a]\nfriend = 'entity'\n[[spawn]]\ncomponents = ['a']\ncount = 1\nset = { "

@@ -259,6 +259,11 @@ static void borrow_a_handle(throng_actor_t actor) {
     earlier = throng_spawn(actor, PLAIN);
 }
 
+static void store_a_handle(throng_actor_t actor) {
+    throng_assign(actor, throng_self(actor), FRIEND,
+                  (throng_value_t){THRONG_ENTITY, {(int64_t)throng_spawn(actor, PLAIN).bits}});
+}
+
 static void overflow(throng_actor_t actor) {
     throng_add(actor, throng_id(3), N, throng_integer(INT32_MAX));
 }
@@ -283,6 +288,8 @@ Test(commands, mistakes_name_the_system_and_the_entity) {
         {tally, 0, "entity 1: it added to a global without declaring that"},
         {borrow_a_handle, THRONG_ISSUES_COMMANDS,
          "entity 2: it used a handle from another entity's spawn"},
+        {store_a_handle, THRONG_ISSUES_COMMANDS,
+         "entity 1: a value for body.friend: this is the handle"},
         {overflow, THRONG_ISSUES_COMMANDS,
          "entity 2: a command aimed at entity 3: 4294967294 does not fit in i32"},
         {set_a_fraction, THRONG_ISSUES_COMMANDS,
@@ -299,6 +306,37 @@ Test(commands, mistakes_name_the_system_and_the_entity) {
         expect_text(error.message, format("tick 1, system 's': %s", cases[i].words));
         throng_destroy(throng);
     }
+}
+
+static throng_status_t abridge(void *context, const throng_batch_t *batch,
+                               const throng_column_t *column, throng_error_t *err) {
+    const throng_text_t *text = column->data;
+    *(const char **)context = format("%.*s", (int)text->size_bytes, text->data);
+    return text->size_bytes > 3 ? batch->put_text(batch, 0, 0, (throng_text_t){text->data, 3}, err)
+                                : THRONG_OK;
+}
+
+static void name_first(throng_actor_t actor) {
+    throng_attach(actor, throng_id(1), COMPONENTS);
+    throng_assign(actor, throng_id(1), GOLD + 1,
+                  (throng_value_t){THRONG_STR, .as.text = {"Adalbert", 8}});
+    throng_attach(actor, throng_id(1), COMPONENTS); /* shows the constraint what was stored */
+}
+
+Test(commands, a_constraint_corrects_the_text_of_a_command) {
+    throng_t *throng = make_world("1", "64");
+    const char *last_seen = "";
+    act_fn function = name_first;
+    define(throng, "label", THRONG_STR, WORDS("text"));
+    MUST(world_of(throng)->add_constraint(
+        world_of(throng),
+        &(throng_constraint_t){sizeof(throng_constraint_t), "label.text", abridge, &last_seen},
+        &error));
+    spawn(throng, 1, WORDS("body"));
+    MUST(ADD_SYSTEM(throng, "s", .flags = THRONG_ISSUES_COMMANDS, .run = act, .data = &function));
+    MUST(one_tick(throng));
+    cr_expect_str_eq(last_seen, "Ada");
+    throng_destroy(throng);
 }
 
 static void be_replaced(throng_actor_t actor) {

@@ -122,6 +122,27 @@ Test(kinds, a_global_keeps_its_type_and_its_declared_access) {
     throng_destroy(throng);
 }
 
+static throng_status_t restart_total(const throng_call_t *call, const throng_batch_t *batch,
+                                     throng_error_t *err) {
+    (void)err;
+    call->globals[0] = throng_integer(0);
+    throng_accumulate((throng_actor_t){call, batch, 0}, 0, throng_real(2.75));
+    return THRONG_OK;
+}
+
+Test(kinds, a_global_can_be_reset_and_added_to_but_an_input_has_one_system) {
+    throng_t *throng = make_world(1, "1");
+    const throng_input_t *shared = input(throng, "sum(a.n)");
+    MUST(ADD_SYSTEM(throng, "s", .kind = THRONG_ONCE,
+                    .globals = THRONG_COLUMNS({"total", 0, THRONG_WRITE | THRONG_ACCUMULATE}),
+                    .inputs = THRONG_INPUTS(shared), .run = restart_total));
+    cr_expect(ADD_SYSTEM(throng, "t", .inputs = THRONG_INPUTS(shared), .run = die) != THRONG_OK);
+    expect_text(error.message, "systems 's' and 't' share an input");
+    run_ticks(throng, 2);
+    cr_expect(global(throng, "total") == 2.75);
+    throng_destroy(throng);
+}
+
 typedef struct diary {
     throng_entity_t victim; /* of entity 1 */
     const char *turns;

@@ -76,6 +76,8 @@ Test(world, a_query_follows_new_entities_variables_and_orders) {
         &(throng_filter_t)THRONG_INIT(throng_filter_t,
                                       .columns = THRONG_COLUMNS({"a.x", THRONG_F64, THRONG_READ})),
         &query, &error));
+    cr_expect(world->query_visit(query, 0, 1, list_ids, NULL, &error) ==
+              THRONG_E_RUN); /* not counted yet */
     cr_expect_str_eq(listing(throng, query), "1:7 2:7 ");
 
     spawn(throng, 1, WORDS("tag"));

@@ -34,6 +34,14 @@ Test(sum, it_rounds_once_and_to_even) {
     cr_expect(MEAN(3, 0.1, 0.1, 0.1) == 0.1); /* the rounded sum over 3 is not */
 }
 
+Test(sum, a_float_is_not_rounded_by_way_of_a_double) {
+    throng_sum_t sum = {0}, tiny = {0};
+    throng_sum_add(&sum, (const double[]){1, 0x1p-24, 0x1p-60}, 3);
+    throng_sum_add(&tiny, (const double[]){0x1p-150, 0x1p-300}, 2);
+    cr_expect(throng_sum_total_f32(&sum) == 1 + 0x1p-23F &&
+              throng_sum_total_f32(&tiny) == 0x1p-149F);
+}
+
 Test(sum, infinities_and_nan) {
     cr_expect(TOTAL(1, INFINITY) == INFINITY && TOTAL(-DBL_MAX, -DBL_MAX) == -INFINITY);
     cr_expect(isnan(TOTAL(INFINITY, -INFINITY)) && isnan(TOTAL(NAN, 1)) && isnan(MEAN(0, 1)));

@@ -36,6 +36,23 @@ static throng_status_t collect_check(void *context, uint32_t combination, const 
     return keep_metrics(sweep, outcome->result, err);
 }
 
+static throng_status_t check_headings(const sweep_t *sweep, throng_error_t *err) {
+    const char *twice = NULL;
+    THRONG_EACH(metric, &sweep->metrics) {
+        if (strcmp(*metric, "seed") == 0) twice = *metric;
+    }
+    THRONG_EACH(axis, &sweep->plan.axes) {
+        if (strcmp(axis->name, "seed") == 0 || strcmp(axis->name, "tick") == 0) twice = axis->name;
+        THRONG_EACH(metric, &sweep->metrics) {
+            if (strcmp(*metric, axis->name) == 0) twice = *metric;
+        }
+    }
+    if (!twice) return THRONG_OK;
+    return throng_fail(
+        err, THRONG_E_INPUT,
+        "sweep.csv would have two columns named '%s'; rename that metric or parameter", twice);
+}
+
 throng_status_t check_all(sweep_t *sweep, log_t *log, throng_error_t *err) {
     plan_t *plan = &sweep->plan;
     sweep->fingerprints = THRONG_NEW(&plan->arena, uint64_t, plan->combinations);
@@ -52,7 +69,7 @@ throng_status_t check_all(sweep_t *sweep, log_t *log, throng_error_t *err) {
         throng_error_prefix(err, "no combination could be loaded: ");
         return THRONG_E_RUN;
     }
-    return THRONG_OK;
+    return check_headings(sweep, err);
 }
 
 /* Of what gives each run its number and its columns. */

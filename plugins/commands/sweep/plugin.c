@@ -107,7 +107,8 @@ static int32_t run(const throng_runtime_t *runtime, char **arguments, throng_err
     return status == THRONG_E_INPUT ? THRONG_EXIT_REFUSED : THRONG_EXIT_FAILED;
 }
 
-static const throng_subcommand_t COMMAND = {.struct_size = sizeof COMMAND, .help = HELP, .run = run};
+static const throng_subcommand_t COMMAND = {
+    .struct_size = sizeof COMMAND, .help = HELP, .run = run};
 
 THRONG_PLUGIN(.kind = "command", .name = "sweep", .version = THRONG_VERSION,
               .summary = "run every combination of some parameters and seeds",

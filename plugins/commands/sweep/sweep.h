@@ -7,9 +7,9 @@
 #include "pool.h"
 
 #include <stdio.h>
-#include <throng/subcommand.h>
 #include <throng/sdk/list.h>
 #include <throng/sdk/output.h>
+#include <throng/subcommand.h>
 
 #define TABLE_NAME "sweep.csv"
 #define REPORT_NAME "report.html"

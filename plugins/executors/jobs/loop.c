@@ -29,7 +29,8 @@ static void work(loop_t *loop, uint32_t slot, uint32_t threads) {
     }
 }
 
-/* Under the lock. The first thread to run out of ranges does it. */
+/* Under the lock. The thread that takes the last slot does it, or the first to run out of ranges.
+ */
 static void close_loop(pool_t *pool, const loop_t *loop) {
     loop_t **link = &pool->loops;
     while (*link && *link != loop) link = &(*link)->older;
@@ -44,6 +45,8 @@ bool loop_help(pool_t *pool) {
     loop_t *loop = pool->loops;
     const uint32_t slot = loop ? loop->slots++ : 0;
     if (loop) loop->helpers++;
+    if (loop && loop->slots == pool->threads)
+        close_loop(pool, loop); /* its caller may be no worker */
     pthread_mutex_unlock(&pool->lock);
     if (!loop) return false;
 

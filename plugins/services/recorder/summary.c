@@ -92,6 +92,9 @@ throng_status_t summary_write(const recorder_t *recorder, uint32_t format, FILE 
         throng_number_format(recorder->metrics[i].value, number);
         fprintf(out, "  %s = %s\n", recorder->metrics[i].name, number);
     }
+    if (world->clock->dropped_commands)
+        fprintf(out, "commands dropped for want of a target: %" PRIu64 "\n",
+                world->clock->dropped_commands);
     if (recorder->paths[REPORT_HTML]) fprintf(out, "report: %s\n", recorder->paths[REPORT_HTML]);
     if (recorder->paths[ENTITIES_CSV]) fprintf(out, "tracked: %s\n", recorder->paths[ENTITIES_CSV]);
     if (recorder->paths[DUMP_CSV]) fprintf(out, "dump: %s\n", recorder->paths[DUMP_CSV]);
@@ -155,6 +158,8 @@ throng_status_t summary_write_record(const recorder_t *recorder, FILE *out, thro
     put(&record, "throng", json_string(host->version));
     put(&record, "model", text_json(recorder->model->name(recorder->model_self)));
     put(&record, "seed", json_integer((json_int_t)host->world->clock->seed));
+    put(&record, "dropped_commands",
+        json_integer((json_int_t)host->world->clock->dropped_commands));
     put(&record, "threads", json_integer(host->threads));
     put(&record, "vector", json_string(host->vector));
     put(&record, "params", params);

@@ -70,7 +70,7 @@ throng_status_t selection_arrange(throng_selection_t *selection, const uint32_t 
                                   throng_error_t *err) {
     (void)err;
     const uint32_t parts = selection->parts.count;
-    selection->store->directory.behind = true;
+    THRONG_EACH(part, &selection->parts) directory_defer(&selection->store->directory, part->table);
     if (parts == 1) arrange_table(selection->store->host, selection->parts.items[0].table, order);
     if (parts > 1) arrange_tables(selection, order, selection->parts.items[parts - 1].end);
     return THRONG_OK;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <throng/sdk/bulk.h>
 #include <throng/sdk/list.h>
+#include <throng/sdk/names.h>
 #include <throng/sdk/plugin.h>
 #include <throng/sdk/value.h>
 #include <throng/storage.h>
@@ -22,6 +23,9 @@ typedef struct table {
     THRONG_LIST(column_t) columns; /* by variable, ascending */
     uint32_t variables_seen;       /* of the schema; later ones have no column yet */
     throng_entity_t *ids;
+    char *key; /* its components, as a name */
+    struct table *next_behind;
+    bool behind;    /* it is among those with rows that are not listed */
     uint32_t index; /* in the store */
     uint32_t count, capacity;
     uint32_t listed;             /* the rows below this are right in the directory */
@@ -36,12 +40,13 @@ typedef struct row {
 typedef struct directory {
     struct page **pages;
     size_t count, capacity;
-    bool behind; /* some table has rows that are not listed */
+    table_t *behind; /* the first of the tables with rows that are not listed */
 } directory_t;
 
 typedef struct store {
     const throng_host_t *host;
     THRONG_LIST(table_t *) tables;
+    throng_map_t tables_by_key;
     directory_t directory;
     _Atomic(struct owned_text *) retired;
 } store_t;
@@ -92,6 +97,8 @@ uint32_t selection_part(const throng_selection_t *selection, uint32_t number);
 
 /* directory.c. The entity of a move or a removal must have been found first. */
 throng_status_t directory_find(store_t *store, throng_entity_t id, row_t *out, throng_error_t *err);
+/* Notes that the rows of `table` from `listed` on have changed. */
+void directory_defer(directory_t *directory, table_t *table);
 void directory_move(directory_t *directory, throng_entity_t id, row_t to);
 void directory_remove(directory_t *directory, throng_entity_t id);
 void directory_fini(directory_t *directory);

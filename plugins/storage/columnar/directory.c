@@ -66,12 +66,20 @@ static bool list_rows(directory_t *directory, table_t *table) {
     return true;
 }
 
+void directory_defer(directory_t *directory, table_t *table) {
+    if (table->behind) return;
+    table->behind = true;
+    table->next_behind = directory->behind;
+    directory->behind = table;
+}
+
 throng_status_t directory_find(store_t *store, throng_entity_t id, row_t *out,
                                throng_error_t *err) {
     directory_t *directory = &store->directory;
-    for (uint32_t i = 0; directory->behind && i < store->tables.count; i++)
-        if (!list_rows(directory, store->tables.items[i])) return throng_no_memory(err);
-    directory->behind = false;
+    for (table_t *table; (table = directory->behind); directory->behind = table->next_behind) {
+        if (!list_rows(directory, table)) return throng_no_memory(err);
+        table->behind = false;
+    }
 
     const page_t *page = directory->count ? *probe(directory, id / PAGE_IDS) : NULL;
     if (!page || !page->at[id % PAGE_IDS].table) return THRONG_ABSENT;

@@ -106,7 +106,7 @@ throng_status_t entity_reshape(void *self, throng_entity_t id, throng_component_
     to.row = to.table->count;
     THRONG_TRY(table_append(store, to.table, 1, id, NULL, err));
     to.table->listed = to.table->count;
-    store->directory.behind = false; /* the look-up above listed every other row */
+
     directory_move(&store->directory, id, to);
     vacate(store, from, &to);
     return THRONG_OK;

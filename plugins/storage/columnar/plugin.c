@@ -15,6 +15,7 @@ static void stop(void *self) {
     text_free_retired(store);
     directory_fini(&store->directory);
     free(store->tables.items);
+    throng_map_fini(&store->tables_by_key);
     free(store);
 }
 

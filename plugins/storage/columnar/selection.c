@@ -135,13 +135,15 @@ static void cursor_move(cursor_t *cursor, const part_t *part, uint32_t first, ui
 throng_status_t selection_visit(throng_selection_t *selection, uint32_t slot, uint32_t first,
                                 uint32_t count, throng_visit_fn visit, void *context,
                                 throng_error_t *err) {
+    const uint32_t parts = selection->parts.count;
+    if ((uint64_t)first + count > (parts ? selection->parts.items[parts - 1].end : 0))
+        return throng_fail(err, THRONG_E_RUN,
+                           "a visit goes past the last entity of its query; count them first");
     if (!selection->cursors[slot]) selection->cursors[slot] = cursor_create(selection, slot);
     cursor_t *cursor = selection->cursors[slot];
     if (!cursor) return throng_no_memory(err);
     for (const uint32_t end = first + count; first < end; first += cursor->batch.count) {
         const part_t *part = &selection->parts.items[selection_part(selection, first)];
-        if (first >= part->end)
-            return throng_fail(err, THRONG_E_RUN, "a visit goes past the last entity of its query");
         cursor_move(cursor, part, first, throng_min_u32(end, part->end) - first);
         THRONG_TRY(visit(context, &cursor->batch, err));
     }

@@ -4,24 +4,31 @@
 
 enum { FILL_ROWS = 1 << 16 };
 
-static bool has_components(const table_t *table, const throng_selector_t *selector) {
-    return table->components.count == selector->with_count &&
-           (!selector->with_count || memcmp(table->components.items, selector->with,
-                                            selector->with_count * sizeof *selector->with) == 0);
+/* Five bytes for each component, none of them zero. */
+static char *key_for(const throng_selector_t *selector) {
+    char *key = calloc((size_t)selector->with_count * 5 + 1, 1);
+    for (size_t i = 0; key && i < (size_t)selector->with_count * 5; i++)
+        key[i] = (char)(0x80 | selector->with[i / 5] >> 7 * (i % 5));
+    return key;
 }
 
 throng_status_t table_for(store_t *store, const throng_selector_t *selector, table_t **out,
                           throng_error_t *err) {
-    THRONG_EACH(table, &store->tables) {
-        if (has_components(*table, selector)) return *out = *table, THRONG_OK;
+    char *key = key_for(selector);
+    *out = key ? throng_map_find(&store->tables_by_key, key) : NULL;
+    table_t *table = key && !*out ? malloc(sizeof *table) : NULL;
+    if (!table) {
+        free(key);
+        return *out ? THRONG_OK : throng_no_memory(err);
     }
-    table_t *table = calloc(1, sizeof *table);
-    if (!table) return throng_no_memory(err);
-    table->index = store->tables.count;
-    bool stored = true;
+    *table = (table_t){.key = key, .index = store->tables.count};
+    bool stored = THRONG_RESERVE(&store->tables, store->tables.count + 1);
     for (uint32_t i = 0; i < selector->with_count && stored; i++)
         stored = THRONG_PUSH(&table->components, selector->with[i]);
-    if (stored && THRONG_PUSH(&store->tables, table)) return *out = table, THRONG_OK;
+    if (stored && throng_map_put(&store->tables_by_key, key, table)) {
+        *out = store->tables.items[store->tables.count++] = table;
+        return THRONG_OK;
+    }
     table_destroy(store, table);
     return throng_no_memory(err);
 }
@@ -123,7 +130,7 @@ throng_status_t table_append(store_t *store, table_t *table, uint32_t count,
     append_t append = {table, first_id, ids};
     store->host->loop(store->host, count, FILL_ROWS, fill_rows, &append);
     table->count += count;
-    store->directory.behind = true;
+    directory_defer(&store->directory, table);
     return THRONG_OK;
 }
 
@@ -138,5 +145,6 @@ void table_destroy(store_t *store, table_t *table) {
     resize(store, table, 0);
     free(table->columns.items);
     free(table->components.items);
+    free(table->key);
     free(table);
 }

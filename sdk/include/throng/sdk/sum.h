@@ -25,6 +25,7 @@ void throng_sum_merge(throng_sum_t *sum, const throng_sum_t *other);
 
 /* The nearest double, ties to even. A sum of exactly zero is +0. */
 double throng_sum_total(const throng_sum_t *sum);
+float throng_sum_total_f32(const throng_sum_t *sum);
 /* The nearest double to the exact quotient; NaN when `count` is 0. */
 double throng_sum_mean(const throng_sum_t *sum, uint64_t count);
 /* For a sum of integers. False when it does not fit. */
