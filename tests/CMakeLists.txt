@@ -13,9 +13,6 @@ endif()
 
 add_subdirectory(plugins)
 
-throng_add_plugin(frail SOURCES command/frail.c)
-set_target_properties(frail PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/frail)
-
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 add_library(test-support STATIC support/sandbox.c)
 target_link_libraries(test-support PUBLIC test-process PkgConfig::CRITERION m)

@@ -19,7 +19,7 @@ throng_status_t outbox_post(outbox_t *outbox, uint32_t slot, throng_entity_t iss
                             const throng_command_t *command, throng_target_t *spawned,
                             throng_error_t *err);
 /* [nothing else running] Applies and empties it. `system` marks its bids. `err->entity` is the
- * issuer of one that fails. */
+ * issuer of one that fails, or a new entity that breaks a constraint. */
 throng_status_t outbox_deliver(outbox_t *outbox, uint32_t system, throng_error_t *err);
 
 #endif

@@ -13,6 +13,7 @@ static const char *inspect(void) {
     char here[4096];
     cr_assert(getcwd(here, sizeof here));
     write_file("inspect.html", read_file(SOURCE_DIR "/tests/command/inspect.html"));
+    write_file("inspect.js", read_file(SOURCE_DIR "/tests/command/inspect.js"));
     return expect_done(
                process_run(WORDS(browser ? browser : "chromium", "--headless", "--disable-gpu",
                                  "--no-first-run", "--disable-quic",

@@ -14,7 +14,7 @@ SUITE(sweep);
 
 #define BIRDS CONFIGS "/flocking/random.toml"
 #define SWEEP(...) THRONG("sweep", "--out", "out", __VA_ARGS__)
-#define FRAIL_PATH "host.plugin_path=" BINARY_DIR "/tests/frail"
+#define FRAIL_PATH "host.plugin_path=" TEST_PLUGINS "/frail"
 #define FRAIL "--set", FRAIL_PATH, "--set", "host.services=frail"
 
 Test(sweep, a_plugin_can_be_a_command) {

@@ -4,6 +4,9 @@ throng_add_plugin(probe VECTORISED probe.c)
 throng_add_plugin(reef VECTORISED reef.c)
 throng_add_plugin(stress SOURCES stress.c)
 
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/frail)
+throng_add_plugin(frail SOURCES frail.c)
+
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/odd)
 foreach(oddity
     consumer producer greedy chicken egg future older quitter denormal circular careless hollow)

@@ -32,7 +32,7 @@ static inline throng_cell_t grid_coordinates(const grid_t *grid, uint64_t cell) 
 
 /* capacity.c: counts the occupants of each cell, and fails if any has too many. */
 throng_status_t grid_count(grid_t *grid, throng_error_t *err);
-throng_status_t grid_settle_moves(void *grid, const throng_settlement_t *settlement,
+throng_status_t grid_settle_moves(void *context, const throng_settlement_t *settlement,
                                   throng_error_t *err);
 
 /* vacancies.c: the slots of throng_space_t. */
