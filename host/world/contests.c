@@ -6,6 +6,9 @@
 
 enum { CONTESTS_MAX = 4096 };
 
+static const char TWO_BIDS[] = "it made two claims or moves at once; make one, and the next in a "
+                               "system that is declared `after` this one";
+
 throng_status_t contests_add(world_t *world, const void *owner, const throng_contest_t *declared,
                              uint32_t *kind, throng_error_t *err) {
     if (!THRONG_HAS(throng_contest_t, declared, settle))
@@ -29,9 +32,7 @@ throng_status_t contests_bid(world_t *world, uint32_t kind, throng_bid_t bid, th
     const throng_bid_t *last =
         contest->bids.count ? &contest->bids.items[contest->bids.count - 1] : NULL;
     if (last && last->bidder == bid.bidder && last->system == bid.system)
-        return throng_fail(
-            err, THRONG_E_RUN,
-            "it made two claims or moves in one run; make one, or use a second system");
+        return throng_fail(err, THRONG_E_RUN, "%s", TWO_BIDS);
     return THRONG_PUSH(&contest->bids, bid) ? THRONG_OK : throng_no_memory(err);
 }
 
@@ -45,11 +46,14 @@ static world_t *world_of(const throng_settlement_t *table) {
 }
 
 static throng_status_t find(const throng_settlement_t *table, throng_entity_t entity,
-                            throng_error_t *err) {
+                            throng_component_t component, throng_error_t *err) {
     const world_t *world = world_of(table);
     const throng_component_t *components;
     uint32_t count;
-    return world->storage->components(world->storage_self, entity, &components, &count, err);
+    THRONG_TRY(world->storage->components(world->storage_self, entity, &components, &count, err));
+    return component == THRONG_NO_COMPONENT || throng_sorted_has(components, count, component)
+               ? THRONG_OK
+               : THRONG_ABSENT;
 }
 
 static throng_status_t award(const throng_settlement_t *table, const throng_bid_t *bid,
@@ -73,12 +77,32 @@ static int by_prize_and_rank(const void *a, const void *b) {
     return (first->system > second->system) - (first->system < second->system);
 }
 
+static int by_bidder(const void *a, const void *b) {
+    const throng_bid_t *first = a, *second = b;
+    if (first->bidder != second->bidder) return first->bidder < second->bidder ? -1 : 1;
+    if (first->subject != second->subject) return first->subject < second->subject ? -1 : 1;
+    return (first->system > second->system) - (first->system < second->system);
+}
+
+/* Two systems that share a sync could make one entity's second outcome overwrite its first. */
+static throng_status_t check_outcomes(contest_t *contest, throng_error_t *err) {
+    throng_bid_t *bids = contest->bids.items;
+    const uint32_t count = contest->bids.count;
+    if (bids[0].system == bids[count - 1].system) return THRONG_OK;
+    qsort(bids, count, sizeof *bids, by_bidder);
+    for (uint32_t i = 1; i < count; i++)
+        if (bids[i].bidder == bids[i - 1].bidder && bids[i].subject == bids[i - 1].subject)
+            return throng_fail_entity(err, bids[i].bidder, "%s", TWO_BIDS);
+    return THRONG_OK;
+}
+
 static throng_status_t settle(world_t *world, contest_t *contest, uint64_t key,
                               throng_error_t *err) {
     settlement_t settlement = {{sizeof settlement.table, 0, contest->bids.items, find, award},
                                world};
     THRONG_EACH(bid, &contest->bids) {
-        const throng_status_t status = find(&settlement.table, bid->bidder, err);
+        const throng_status_t status =
+            find(&settlement.table, bid->bidder, THRONG_NO_COMPONENT, err);
         if (status == THRONG_ABSENT) continue;
         THRONG_TRY(status);
         bid->rank = throng_key_with(throng_key_with(key, bid->prize), bid->bidder);
@@ -86,6 +110,7 @@ static throng_status_t settle(world_t *world, contest_t *contest, uint64_t key,
     }
     contest->bids.count = (uint32_t)settlement.table.count;
     if (contest->bids.count == 0) return THRONG_OK;
+    THRONG_TRY(check_outcomes(contest, err));
     qsort(contest->bids.items, contest->bids.count, sizeof *contest->bids.items, by_prize_and_rank);
     return contest->declared.settle(contest->declared.context, &settlement.table, err);
 }

@@ -25,15 +25,17 @@ typedef struct throng_bid {
     uint32_t system; /* for the host */
 } throng_bid_t;
 
+#define THRONG_NO_COMPONENT UINT32_MAX
+
 typedef struct throng_settlement throng_settlement_t;
 struct throng_settlement {
     uint32_t struct_size;
     uint64_t count;
     const throng_bid_t *bids; /* of the living, by prize and then by rank, lowest first */
 
-    /* [during `settle`] THRONG_ABSENT if the entity is dead. */
+    /* [during `settle`] THRONG_ABSENT if the entity is dead, or lacks `component`. */
     throng_status_t (*find)(const throng_settlement_t *settlement, throng_entity_t entity,
-                            throng_error_t *err);
+                            throng_component_t component, throng_error_t *err);
     /* [during `settle`] Sets a variable of the bidder, at once. */
     throng_status_t (*award)(const throng_settlement_t *settlement, const throng_bid_t *bid,
                              throng_variable_t variable, throng_value_t value, throng_error_t *err);

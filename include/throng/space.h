@@ -69,7 +69,7 @@ enum {
     THRONG_REFRESH_ARRANGE = 1 << 1, /* nothing else is running, so rows may be put in order */
 };
 
-enum { THRONG_SPACE_PERIODIC = 1 << 0 };
+enum { THRONG_SPACE_PERIODIC = 1 << 0, THRONG_SPACE_CLAMPS = 1 << 1 };
 
 /* The prize of a move is its cell's number, along x, then y, then z, from 1; or this. */
 #define THRONG_OFF_GRID (UINT64_C(1) << 62)

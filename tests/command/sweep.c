@@ -46,6 +46,19 @@ Test(sweep, three_replicates_have_three_seeds_and_each_repeats_alone) {
     }
 }
 
+Test(sweep, two_spellings_of_one_value_are_refused) {
+    expect_error(SWEEP(BIRDS, "--param", "vision=5,7,5.0", "--seeds", "1"), 2,
+                 "throng: ", "two spellings");
+}
+
+Test(sweep, a_torn_heading_starts_the_journal_again) {
+    expect_done(SWEEP(BIRDS, "--seeds", "1,2", "--ticks", "2"));
+    const char *whole = read_file("out/sweep.csv");
+    cr_assert(truncate("out/sweep.journal", 10) == 0);
+    expect_done(SWEEP(BIRDS, "--seeds", "1,2", "--ticks", "2"));
+    cr_expect_str_eq(read_file("out/sweep.csv"), whole);
+}
+
 Test(sweep, the_order_of_finishing_changes_no_byte) {
     for (const char *const *jobs = WORDS("1", "7"); *jobs; jobs++)
         expect_done(THRONG("sweep", BIRDS, "--param", "birds=3000,3,300", "--seeds", "1..3",

@@ -184,6 +184,8 @@ Test(grid, a_move_is_a_claim_on_the_room_in_a_cell) {
     cr_expect_str_eq(after_moves("capacity = 1", "15..", 1), "0523");
     cr_expect_str_eq(after_moves("capacity = 2", "1..5", 2), "1125");
     cr_expect_str_eq(after_moves("periodic = true", "7777", 1), "1111");
+    cr_expect_str_eq(after_moves("edge = 'clamp'", "9...", 1), "5123");
+    cr_expect_str_eq(after_moves("capacity = 1, occupants = 'grass'", "55..", 1), "5523");
     expect_text(after_moves("capacity = 1", "..7.", 1),
                 "tick 1, system 'move': entity 3: it moved off grid 'g'");
     int first_wins = 0;
@@ -193,6 +195,16 @@ Test(grid, a_move_is_a_claim_on_the_room_in_a_cell) {
         first_wins += ends[0] == '5';
     }
     cr_expect(first_wins > 15 && first_wins < 45);
+}
+
+Test(grid, two_moves_in_one_sync_are_refused) {
+    throng_t *throng = load("size = [6, 1]", 2, "", 1);
+    moves_t moves = {world_of(throng)->find_space(world_of(throng), "g", NULL), ".3"};
+    MUST(ADD_SYSTEM(throng, "first", .flags = THRONG_ISSUES_COMMANDS, .run = move, .data = &moves));
+    MUST(
+        ADD_SYSTEM(throng, "second", .flags = THRONG_ISSUES_COMMANDS, .run = move, .data = &moves));
+    cr_expect(finish(throng, NULL, 0, 0) == THRONG_E_RUN);
+    expect_text(error.message, "system 'first': entity 2: it made two claims or moves");
 }
 
 Test(grid, bad_starts_are_refused) {
@@ -227,6 +239,7 @@ static throng_status_t claim(const throng_call_t *call, const throng_batch_t *ba
         const throng_actor_t actor = {call, batch, row};
         for (uint32_t i = 0; batch->ids[row] < 4 && i < contest->claims; i++)
             throng_claim(actor, contest->kind, 4, WON);
+        if (contest->claims == 0) throng_claim(actor, contest->kind, THRONG_NONE, WON);
         throng_despawn(actor, throng_id(contest->doomed));
     }
     return THRONG_OK;
@@ -258,7 +271,7 @@ Test(grid, one_living_claimant_wins_a_living_prize) {
         wins[first]++;
     }
     cr_expect(wins[1] > 15 && wins[2] > 15 && wins[3] > 15);
-    cr_expect(winner(1, 4, 1) == 0);
+    cr_expect(winner(1, 4, 1) == 0 && winner(1, THRONG_NONE, 0) == 0);
     cr_expect(winner(1, THRONG_NONE, 2) == -1);
     expect_text(error.message, "system 'claim': entity 1: it made two claims");
 }

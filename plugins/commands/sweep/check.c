@@ -1,7 +1,9 @@
 /* Making sure that all the runs, of this sitting and of earlier ones, are of one sweep. */
 #include "sweep.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <throng/sdk/names.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -53,6 +55,25 @@ static throng_status_t check_headings(const sweep_t *sweep, throng_error_t *err)
         "sweep.csv would have two columns named '%s'; rename that metric or parameter", twice);
 }
 
+/* 10 and 010 differ as text, but they make one world. */
+static throng_status_t check_distinct(sweep_t *sweep, throng_error_t *err) {
+    plan_t *plan = &sweep->plan;
+    throng_map_t seen = {0};
+    throng_status_t status = THRONG_OK;
+    for (uint32_t i = 0; i < plan->combinations && status == THRONG_OK; i++) {
+        if (!sweep->fingerprints[i]) continue;
+        char *key = throng_arena_format(&plan->arena, "%" PRIx64, sweep->fingerprints[i]);
+        if (key && throng_map_find(&seen, key))
+            status = throng_fail(err, THRONG_E_INPUT,
+                                 "a value is given twice, in two spellings (with %s); remove one",
+                                 plan_describe(plan, i * plan->seeds.count).text);
+        else if (!key || !throng_map_put(&seen, key, key))
+            status = throng_no_memory(err);
+    }
+    throng_map_fini(&seen);
+    return status;
+}
+
 throng_status_t check_all(sweep_t *sweep, log_t *log, throng_error_t *err) {
     plan_t *plan = &sweep->plan;
     sweep->fingerprints = THRONG_NEW(&plan->arena, uint64_t, plan->combinations);
@@ -69,6 +90,7 @@ throng_status_t check_all(sweep_t *sweep, log_t *log, throng_error_t *err) {
         throng_error_prefix(err, "no combination could be loaded: ");
         return THRONG_E_RUN;
     }
+    THRONG_TRY(check_distinct(sweep, err));
     return check_headings(sweep, err);
 }
 

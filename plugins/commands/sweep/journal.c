@@ -86,9 +86,10 @@ static throng_status_t resume(journal_t *journal, const plan_t *plan, const char
                               throng_error_t *err) {
     const size_t length = strlen(heading);
     THRONG_TRY(journal_map(journal, err));
-    if (journal->size_bytes < length || memcmp(journal->mapped, heading, length) != 0)
+    const bool torn = journal->size_bytes < length; /* by a full disk; it then starts again */
+    if (memcmp(journal->mapped, heading, torn ? journal->size_bytes : length) != 0)
         return journal_refuse(plan, err);
-    journal->size_bytes = read_records(journal, length);
+    journal->size_bytes = torn ? 0 : read_records(journal, length);
     unmap(journal);
     return ftruncate(fileno(journal->file), (off_t)journal->size_bytes) == 0
                ? THRONG_OK
@@ -147,8 +148,8 @@ throng_status_t journal_open(journal_t *journal, plan_t *plan, uint64_t identity
     throng_make_folders(path);
     THRONG_TRY(open_locked(journal, plan, err));
     snprintf(heading, sizeof heading, "throng sweep journal 1 %016" PRIx64 "\n", identity);
+    if (journal->size_bytes) THRONG_TRY(resume(journal, plan, heading, err));
     if (journal->size_bytes == 0) return append(journal, heading, strlen(heading), err);
-    THRONG_TRY(resume(journal, plan, heading, err));
     remove_partials(plan->out);
     return THRONG_OK;
 }

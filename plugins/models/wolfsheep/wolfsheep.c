@@ -149,6 +149,10 @@ static throng_status_t look_up(const throng_host_t *host, rules_t *rules, throng
                                *wolf = world->find_prefab(world, "wolf", err);
     rules->field = world->find_space(world, "field", err);
     if (!sheep || !wolf || !rules->field) return THRONG_E_INPUT;
+    if (rules->field->flags & THRONG_SPACE_PERIODIC)
+        return throng_fail(
+            err, THRONG_E_INPUT,
+            "these animals live on a bounded grid; remove 'periodic' from [spaces.field]");
     const throng_binding_t claims = host->find(host, THRONG_CLAIMS_ID, 1);
     rules->claim = ((const throng_claims_t *)claims.table)->kind(claims.self);
     rules->sheep = (species_t){rules, .grazes = true, .starves_below = 1, .prefab = sheep->id};

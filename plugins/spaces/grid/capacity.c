@@ -36,12 +36,17 @@ static throng_status_t check_batch(void *context, const throng_batch_t *batch,
                               grid->cells.table.name, grid->capacity);
 }
 
-throng_status_t grid_count(grid_t *grid, throng_error_t *err) {
-    const throng_world_t *world = grid->cells.host->world;
+static throng_status_t count(grid_t *grid, throng_error_t *err) {
     if (!grid->capacity) return THRONG_OK;
     memset(grid->crowds, 0, grid->cell_count * sizeof *grid->crowds);
-    THRONG_TRY(world->query_scan(grid->occupants, count_batch, grid, err));
-    return throng_at(grid->cells.place, world->query_scan(grid->occupants, check_batch, grid, err),
+    return grid->cells.host->world->query_scan(grid->occupants, count_batch, grid, err);
+}
+
+throng_status_t grid_check(grid_t *grid, throng_error_t *err) {
+    if (!grid->capacity) return THRONG_OK;
+    THRONG_TRY(count(grid, err));
+    return throng_at(grid->cells.place,
+                     grid->cells.host->world->query_scan(grid->occupants, check_batch, grid, err),
                      err);
 }
 
@@ -49,7 +54,7 @@ throng_status_t grid_count(grid_t *grid, throng_error_t *err) {
 throng_status_t grid_settle_moves(void *context, const throng_settlement_t *settlement,
                                   throng_error_t *err) {
     grid_t *grid = context;
-    THRONG_TRY(grid_count(grid, err));
+    THRONG_TRY(count(grid, err));
     for (const throng_bid_t *bid = settlement->bids; bid < settlement->bids + settlement->count;
          bid++) {
         const uint64_t cell = bid->prize - 1;
@@ -58,8 +63,12 @@ throng_status_t grid_settle_moves(void *context, const throng_settlement_t *sett
                 err, bid->bidder,
                 "it moved off grid '%s'; keep it inside, or give the space periodic = true",
                 grid->cells.table.name);
-        if (grid->capacity && grid->crowds[cell] == grid->capacity) continue;
-        if (grid->capacity) grid->crowds[cell]++;
+        const throng_status_t counts =
+            grid->capacity ? settlement->find(settlement, bid->bidder, grid->occupant, err)
+                           : THRONG_ABSENT;
+        if (counts != THRONG_OK && counts != THRONG_ABSENT) return counts;
+        if (counts == THRONG_OK && grid->crowds[cell] >= grid->capacity) continue;
+        if (counts == THRONG_OK) grid->crowds[cell]++;
         const throng_cell_t to = grid_coordinates(grid, cell);
         THRONG_TRY(settlement->award(settlement, bid, grid->axes[0], throng_integer(to.x), err));
         THRONG_TRY(settlement->award(settlement, bid, grid->axes[1], throng_integer(to.y), err));

@@ -12,9 +12,10 @@ typedef struct grid {
     throng_variable_t axes[THRONG_AXES_MAX];
     uint64_t cell_count;
 
-    uint32_t capacity;         /* 0 for no limit */
-    throng_query_t *occupants; /* with a capacity: the entities that count against it */
-    uint32_t *crowds;          /* with a capacity: how many are in each cell */
+    uint32_t capacity;           /* 0 for no limit */
+    throng_component_t occupant; /* the component of those that count, or THRONG_NO_COMPONENT */
+    throng_query_t *occupants;   /* with a capacity: the entities that count against it */
+    uint32_t *crowds;            /* with a capacity: how many are in each cell */
 } grid_t;
 
 /* Cells are numbered along x, then y, then z. */
@@ -30,8 +31,8 @@ static inline throng_cell_t grid_coordinates(const grid_t *grid, uint64_t cell) 
                            (int32_t)(cell / width / height)};
 }
 
-/* capacity.c: counts the occupants of each cell, and fails if any has too many. */
-throng_status_t grid_count(grid_t *grid, throng_error_t *err);
+/* capacity.c: fails if any cell has too many occupants. */
+throng_status_t grid_check(grid_t *grid, throng_error_t *err);
 throng_status_t grid_settle_moves(void *context, const throng_settlement_t *settlement,
                                   throng_error_t *err);
 

@@ -71,11 +71,14 @@ static throng_status_t read_capacity(grid_t *grid, const throng_node_t *table,
     const char *with[2] = {0};
     throng_access_t axes[THRONG_AXES_MAX + 1] = {{0}};
     THRONG_TRY(throng_node_string(occupants, with, err));
+    const throng_component_info_t *component =
+        occupants ? host->world->find_component(host->world, with[0], err) : NULL;
+    if (occupants && !component) return throng_at(occupants->place, THRONG_E_INPUT, err);
+    grid->occupant = component ? component->id : THRONG_NO_COMPONENT;
     for (uint32_t i = 0; i < grid->cells.table.dimensions; i++)
         axes[i].variable = grid->cells.table.axes[i];
     const throng_filter_t filter = {sizeof filter, .with = with, .columns = axes};
-    return throng_at(occupants ? occupants->place : table->place,
-                     host->world->query_create(host->world, &filter, &grid->occupants, err), err);
+    return host->world->query_create(host->world, &filter, &grid->occupants, err);
 }
 
 static throng_status_t create(void *self, const throng_node_t *table, throng_error_t *err) {
@@ -106,7 +109,7 @@ static throng_status_t create(void *self, const throng_node_t *table, throng_err
 /* Spawns and direct writes do not ask for room, so they are checked once the world is built, and
  * after each tick. */
 static throng_status_t check_capacities(void *self, throng_error_t *err) {
-    THRONG_EACH(grid, &((plugin_t *)self)->grids) THRONG_TRY(grid_count(*grid, err));
+    THRONG_EACH(grid, &((plugin_t *)self)->grids) THRONG_TRY(grid_check(*grid, err));
     return THRONG_OK;
 }
 

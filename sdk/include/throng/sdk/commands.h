@@ -79,6 +79,8 @@ static inline void throng_point(throng_actor_t actor, throng_target_t target,
  * if it won, and THRONG_NONE if not. */
 static inline void throng_claim(throng_actor_t actor, uint32_t kind, throng_entity_t prize,
                                 throng_variable_t outcome) {
+    if (prize == THRONG_NONE)
+        throng_point(actor, throng_self(actor), outcome, throng_id(THRONG_NONE));
     throng_issue(actor,
                  (throng_command_t){.kind = kind, .subject = outcome, .target = throng_id(prize)});
 }
@@ -89,8 +91,10 @@ static inline void throng_move(throng_actor_t actor, const throng_space_t *grid,
     uint64_t number = 0;
     for (uint32_t axis = grid->dimensions == 3 ? 3 : 2; axis-- > 0 && number != THRONG_OFF_GRID;) {
         const int64_t size = (int64_t)grid->size[axis];
-        const int64_t inside =
-            grid->flags & THRONG_SPACE_PERIODIC ? (at[axis] % size + size) % size : at[axis];
+        int64_t inside = at[axis];
+        if (grid->flags & THRONG_SPACE_PERIODIC) inside = (inside % size + size) % size;
+        if (grid->flags & THRONG_SPACE_CLAMPS)
+            inside = inside < 0 ? 0 : inside < size ? inside : size - 1;
         number = inside >= 0 && inside < size ? number * (uint64_t)size + (uint64_t)inside
                                               : THRONG_OFF_GRID;
     }
