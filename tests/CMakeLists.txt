@@ -78,8 +78,8 @@ if(NOT THRONG_SANITIZE STREQUAL "thread")
     abi cli comparison conformance csv docs expressions launch market model openapi output python replay report
     script_models space sweep)
   add_tests(embedded
-    FILES behaviours board commands drivers edits events faults grid kinds links packs schedule
-    sequences states swap timestep undoing world
+    FILES behaviours board commands drivers edits events faults grid kinds links memory packs
+    schedule sequences states swap timestep undoing world
     LIBRARIES libthrong Throng::sdk PkgConfig::XXHASH)
   set_tests_properties(embedded/faults command/space PROPERTIES COST 1)
 endif()

@@ -14,7 +14,7 @@ static instance_t *find_working(const plugins_t *plugins, const char *name) {
     return NULL;
 }
 
-/* Opening a plugin costs memory for good, so it is done only for one that the leader alone has. */
+/* It may be a plugin that the leader alone has so far. */
 static throng_status_t work(throng_t *throng, order_t order, throng_error_t *err) {
     instance_t *instance =
         order.worker ? (instance_t *)order.worker : find_working(&throng->plugins, order.name);

@@ -9,7 +9,12 @@ void launch_fini(launch_t *launch) {
     free(launch->sections.items);
     free(launch->entries.items);
     throng_map_fini(&launch->by_name);
+    throng_map_fini(&launch->paths);
     throng_arena_fini(&launch->arena);
+}
+
+static bool keep_path(launch_t *launch, const char **path) {
+    return !*path || (*path = throng_map_intern(&launch->paths, &launch->arena, *path));
 }
 
 static void lower_case(char *text, size_t length) {
@@ -33,13 +38,15 @@ throng_status_t launch_add_section(launch_t *launch, const char *name, throng_pl
         return throng_refuse(err, place, "a launch has at most %d sections; remove some",
                              SECTIONS_MAX);
     char *copy = throng_arena_string(&launch->arena, name);
-    if (!copy || !THRONG_PUSH(&launch->sections, (section_t){copy, place}))
+    if (!copy || !keep_path(launch, &place.file) ||
+        !THRONG_PUSH(&launch->sections, (section_t){copy, place}))
         return throng_no_memory(err);
     lower_case(copy, strlen(copy));
     return THRONG_OK;
 }
 
-static throng_entry_t *copy_entry(throng_arena_t *arena, const throng_entry_t *entry) {
+static throng_entry_t *copy_entry(launch_t *launch, const throng_entry_t *entry) {
+    throng_arena_t *arena = &launch->arena;
     throng_entry_t *copy = THRONG_NEW(arena, throng_entry_t, 1);
     char *section = throng_arena_string(arena, full_name(entry->section));
     if (!copy || !section) return NULL;
@@ -49,12 +56,13 @@ static throng_entry_t *copy_entry(throng_arena_t *arena, const throng_entry_t *e
     copy->section = section;
     copy->key = throng_arena_string(arena, entry->key);
     copy->text = throng_arena_string(arena, entry->text);
-    return copy->key && copy->text ? copy : NULL;
+    const bool placed = keep_path(launch, &copy->directory) && keep_path(launch, &copy->place.file);
+    return copy->key && copy->text && placed ? copy : NULL;
 }
 
 throng_status_t launch_put(launch_t *launch, const throng_entry_t *entry, throng_error_t *err) {
     THRONG_TRY(launch_add_section(launch, entry->section, entry->place, err));
-    throng_entry_t *copy = copy_entry(&launch->arena, entry);
+    throng_entry_t *copy = copy_entry(launch, entry);
     char *name =
         throng_arena_format(&launch->arena, "%s]%s", full_name(entry->section), entry->key);
     if (!copy || !name) return throng_no_memory(err);
@@ -86,4 +94,21 @@ void launch_remove(launch_t *launch, const char *section, const char *key) {
     section = full_name(section);
     THRONG_KEEP_IF(kept, &launch->entries, !remove_if_named(*kept, section, key));
     if (!key) THRONG_KEEP_IF(kept, &launch->sections, !throng_name_same(kept->name, section));
+}
+
+static throng_status_t copy_launch(launch_t *to, const launch_t *from, throng_error_t *err) {
+    *to = (launch_t){from->file, .locate = from->locate, .locate_context = from->locate_context};
+    if (!keep_path(to, &to->file)) return throng_no_memory(err);
+    THRONG_EACH(section, &from->sections)
+        THRONG_TRY(launch_add_section(to, section->name, section->place, err));
+    THRONG_EACH(entry, &from->entries) THRONG_TRY(launch_put(to, *entry, err));
+    return THRONG_OK;
+}
+
+/* Without the memory for a copy, it stays as it is. */
+void launch_compact(launch_t *launch) {
+    launch_t copy;
+    const bool copied = copy_launch(&copy, launch, &(throng_error_t){0}) == THRONG_OK;
+    launch_fini(copied ? launch : &copy);
+    if (copied) *launch = copy;
 }

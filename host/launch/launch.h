@@ -19,6 +19,7 @@ typedef struct launch {
     THRONG_LIST(section_t) sections;
     THRONG_LIST(throng_entry_t *) entries;
     throng_map_t by_name;
+    throng_map_t paths;      /* the files and directories of its places, interned */
     throng_locate_fn locate; /* or null */
     void *locate_context;
     throng_arena_t arena;
@@ -29,6 +30,8 @@ static inline const char *launch_locate(const launch_t *launch, const char *path
 }
 
 void launch_fini(launch_t *launch);
+/* Frees what replaced keys and readings of settings have left behind. Every entry moves. */
+void launch_compact(launch_t *launch);
 
 /* Adds a section unless it is there. */
 throng_status_t launch_add_section(launch_t *launch, const char *name, throng_place_t place,

@@ -48,11 +48,13 @@ throng_status_t shelf_init(shelf_t *shelf, launch_t *launch, const throng_entry_
 
 void shelf_fini(shelf_t *shelf) {
     free(shelf->folders.items);
+    free(shelf->libraries.items);
     throng_arena_fini(&shelf->arena);
 }
 
 /* The path of each .so on the shelf, in the order of the search. */
-static throng_status_t shelf_list(shelf_t *shelf, words_t *paths, throng_error_t *err) {
+static throng_status_t shelf_list(const shelf_t *shelf, throng_arena_t *scratch, words_t *paths,
+                                  throng_error_t *err) {
     bool stored = true;
     THRONG_EACH(folder, &shelf->folders) {
         struct dirent **files = NULL;
@@ -60,8 +62,7 @@ static throng_status_t shelf_list(shelf_t *shelf, words_t *paths, throng_error_t
         if (count < 0 && errno == ENOMEM) stored = false;
         for (int i = 0; i < count; i++) {
             if (stored && has_suffix(files[i]->d_name)) {
-                const char *path =
-                    throng_arena_format(&shelf->arena, "%s%s", *folder, files[i]->d_name);
+                const char *path = throng_arena_format(scratch, "%s%s", *folder, files[i]->d_name);
                 stored = path && THRONG_PUSH(paths, path);
             }
             free(files[i]);
@@ -76,11 +77,11 @@ static const char *stem_of(throng_arena_t *arena, const char *path) {
     return throng_arena_copy(arena, file, strlen(file) - strlen(SUFFIX));
 }
 
-static throng_status_t search(shelf_t *shelf, const words_t *paths, const char *name,
+static throng_status_t search(throng_arena_t *scratch, const words_t *paths, const char *name,
                               const char **out, throng_error_t *err) {
     throng_hint_t hint = {.wrong = name};
     THRONG_EACH(path, paths) {
-        const char *stem = stem_of(&shelf->arena, *path);
+        const char *stem = stem_of(scratch, *path);
         if (!stem) return throng_no_memory(err);
         if (throng_name_same(stem, name)) return *out = *path, THRONG_OK;
         throng_hint_offer(&hint, stem);
@@ -93,30 +94,26 @@ static throng_status_t search(shelf_t *shelf, const words_t *paths, const char *
 
 bool shelf_is_path(const char *name) { return strchr(name, '/') || has_suffix(name); }
 
-static throng_status_t locate(shelf_t *shelf, const char *name, const char *directory,
-                              const char **out, throng_error_t *err) {
+static throng_status_t locate(const shelf_t *shelf, throng_arena_t *scratch, const char *name,
+                              const char *directory, const char **out, throng_error_t *err) {
     if (!*name)
         return throng_fail(err, THRONG_E_INPUT,
                            "the plugin's name is empty; give one from `throng plugin list`");
     if (shelf_is_path(name)) {
         /* Without a slash, dlopen would search the system's libraries. */
-        *out = throng_arena_path(&shelf->arena, *directory || strchr(name, '/') ? directory : "./",
-                                 name);
+        *out = throng_arena_path(scratch, *directory || strchr(name, '/') ? directory : "./", name);
         if (*out) *out = launch_locate(shelf->launch, *out);
         return *out ? THRONG_OK : throng_no_memory(err);
     }
     /* Listing the folders costs more than the rest of loading a small model. */
-    *out = throng_arena_format(&shelf->arena, "%s%s%s", shelf->folders.items[0], name, SUFFIX);
+    *out = throng_arena_format(scratch, "%s%s%s", shelf->folders.items[0], name, SUFFIX);
     if (*out && access(*out, F_OK) == 0) return THRONG_OK;
 
     words_t paths = {0};
-    shelf_t scratch = {.folders = shelf->folders};
-    throng_status_t status = shelf_list(&scratch, &paths, err);
-    if (status == THRONG_OK) status = search(&scratch, &paths, name, out, err);
-    if (status == THRONG_OK) *out = throng_arena_string(&shelf->arena, *out);
+    throng_status_t status = shelf_list(shelf, scratch, &paths, err);
+    if (status == THRONG_OK) status = search(scratch, &paths, name, out, err);
     free(paths.items);
-    throng_arena_fini(&scratch.arena);
-    return status == THRONG_OK && !*out ? throng_no_memory(err) : status;
+    return status;
 }
 
 static uint64_t checksum_of(const char *path) {
@@ -141,62 +138,85 @@ static bool is_bundled(const shelf_t *shelf, const char *path) {
     return strstr(BUNDLED_FILES, file);
 }
 
-static throng_status_t describe(shelf_t *shelf, image_t image, const char *path,
-                                throng_plugin_info_t *out, throng_error_t *err) {
-    throng_plugin_t *plugin = THRONG_NEW(&shelf->arena, throng_plugin_t, 1);
+static throng_status_t describe(shelf_t *shelf, const char *path, library_t *library,
+                                throng_error_t *err) {
+    throng_arena_t *arena = &shelf->arena;
+    throng_plugin_t *plugin = THRONG_NEW(arena, throng_plugin_t, 1);
     if (!plugin) return throng_no_memory(err);
-    THRONG_TRY(description_adopt(&shelf->arena, image.entry(shelf->vector), path, plugin, err));
-    *out = (throng_plugin_info_t){.struct_size = sizeof *out,
-                                  .kind = plugin->kind,
-                                  .name = plugin->name,
-                                  .version = plugin->version ? plugin->version : "",
-                                  .summary = plugin->summary ? plugin->summary : "",
-                                  .path = path,
-                                  .description = plugin,
-                                  .checksum = image.checksum,
-                                  .bundled = is_bundled(shelf, path)};
-    if (!out->checksum && strcmp(plugin->kind, "model") == 0) out->checksum = checksum_of(path);
-    return THRONG_OK;
+    THRONG_TRY(description_adopt(arena, library->given, path, plugin, err));
+    const bool unread = !library->image_checksum && strcmp(plugin->kind, "model") == 0;
+    library->info =
+        (throng_plugin_info_t){.struct_size = sizeof library->info,
+                               .kind = plugin->kind,
+                               .name = plugin->name,
+                               .version = plugin->version ? plugin->version : "",
+                               .summary = plugin->summary ? plugin->summary : "",
+                               .path = throng_arena_string(arena, path),
+                               .description = plugin,
+                               .checksum = unread ? checksum_of(path) : library->image_checksum,
+                               .bundled = is_bundled(shelf, path)};
+    library->section = throng_arena_format(arena, "%s.%s", plugin->kind, plugin->name);
+    return library->info.path && library->section ? THRONG_OK : throng_no_memory(err);
+}
+
+static throng_status_t open_path(shelf_t *shelf, const char *path, const library_t **out,
+                                 throng_error_t *err) {
+    image_t image;
+    THRONG_TRY(image_load(path, is_bundled(shelf, path), &image, err));
+    const throng_plugin_t *given = image.entry(shelf->vector);
+    THRONG_EACH(known, &shelf->libraries) {
+        if ((*known)->given == given && strcmp((*known)->info.path, path) == 0)
+            return *out = *known, THRONG_OK;
+    }
+    library_t *library = THRONG_NEW(&shelf->arena, library_t, 1);
+    if (!library) return throng_no_memory(err);
+    *library = (library_t){.given = given, .image_checksum = image.checksum};
+    THRONG_TRY(describe(shelf, path, library, err));
+    *out = library;
+    return THRONG_PUSH(&shelf->libraries, *out) ? THRONG_OK : throng_no_memory(err);
 }
 
 throng_status_t shelf_open(shelf_t *shelf, const char *name, const char *directory,
-                           throng_plugin_info_t *out, throng_error_t *err) {
+                           const library_t **out, throng_error_t *err) {
+    const throng_arena_spot_t mark = throng_arena_mark(&shelf->arena);
+    throng_arena_t scratch = {0};
     const char *path;
-    image_t image;
-    THRONG_TRY(locate(shelf, name, directory, &path, err));
-    THRONG_TRY(image_load(path, is_bundled(shelf, path), &image, err));
-    return describe(shelf, image, path, out, err);
+    throng_status_t status = locate(shelf, &scratch, name, directory, &path, err);
+    if (status == THRONG_OK) status = open_path(shelf, path, out, err);
+    if (status != THRONG_OK) throng_arena_rewind(&shelf->arena, mark);
+    throng_arena_fini(&scratch);
+    return status;
 }
 
 /* A file is hidden by an earlier one of its name. */
-static throng_status_t visit_paths(shelf_t *shelf, const words_t *paths,
+static throng_status_t visit_paths(shelf_t *shelf, throng_arena_t *scratch, const words_t *paths,
                                    const throng_host_t *critic, throng_listing_fn each,
                                    void *context, throng_error_t *err) {
-    const char **names = THRONG_NEW(&shelf->arena, const char *, paths->count);
+    const char **names = THRONG_NEW(scratch, const char *, paths->count);
     if (!names) return throng_no_memory(err);
     for (uint32_t i = 0; i < paths->count; i++) {
-        names[i] = stem_of(&shelf->arena, paths->items[i]);
+        names[i] = stem_of(scratch, paths->items[i]);
         if (!names[i]) return throng_no_memory(err);
         uint32_t first = 0;
         while (!throng_name_same(names[first], names[i])) first++;
-        throng_plugin_info_t library;
+        const library_t *library;
         if (first < i) continue;
         if (shelf_open(shelf, paths->items[i], "", &library, err) == THRONG_OK)
-            each(context, names[i], &library);
+            each(context, names[i], &library->info);
         else if (critic)
             throng_warn(critic, (throng_place_t){0}, "%s", err->message);
     }
     return THRONG_OK;
 }
 
-throng_status_t shelf_visit(const shelf_t *shelf, const throng_host_t *critic,
-                            throng_listing_fn each, void *context, throng_error_t *err) {
-    shelf_t scratch = *shelf;
-    scratch.arena = (throng_arena_t){0};
+throng_status_t shelf_visit(shelf_t *shelf, const throng_host_t *critic, throng_listing_fn each,
+                            void *context, throng_error_t *err) {
+    throng_arena_t scratch = {0};
     words_t paths = {0};
-    throng_status_t status = shelf_list(&scratch, &paths, err);
-    if (status == THRONG_OK) status = visit_paths(&scratch, &paths, critic, each, context, err);
+    throng_status_t status = shelf_list(shelf, &scratch, &paths, err);
+    if (status == THRONG_OK)
+        status = visit_paths(shelf, &scratch, &paths, critic, each, context, err);
     free(paths.items);
-    throng_arena_fini(&scratch.arena);
+    throng_arena_fini(&scratch);
     return status;
 }

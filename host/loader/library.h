@@ -4,11 +4,20 @@
 
 #include "launch/launch.h"
 
-/* Where plugins are looked for. */
+/* One build of a plugin, at one path. */
+typedef struct library {
+    throng_plugin_info_t info;
+    const char *section;          /* "kind.name" */
+    const throng_plugin_t *given; /* of which `info` has the host's copy */
+    uint64_t image_checksum;
+} library_t;
+
+/* Where plugins are looked for, and those that have been found. */
 typedef struct shelf {
     const launch_t *launch;
     words_t folders; /* each ends in '/'; the bundled plugins come last */
     uint32_t vector;
+    THRONG_LIST(const library_t *) libraries;
     throng_arena_t arena;
 } shelf_t;
 
@@ -19,13 +28,13 @@ throng_status_t shelf_init(shelf_t *shelf, launch_t *launch, const throng_entry_
 void shelf_fini(shelf_t *shelf);
 
 /* `name` is a plugin's name, or a path from `directory`. Its code stays mapped until the process
- * ends, so there is nothing to close. */
+ * ends, so there is nothing to close. A file that has not changed gives the same library again. */
 throng_status_t shelf_open(shelf_t *shelf, const char *name, const char *directory,
-                           throng_plugin_info_t *out, throng_error_t *err);
+                           const library_t **out, throng_error_t *err);
 
 /* The `list_plugins` of throng_host_t. `critic`, unless null, warns of files that are broken. */
-throng_status_t shelf_visit(const shelf_t *shelf, const throng_host_t *critic,
-                            throng_listing_fn each, void *context, throng_error_t *err);
+throng_status_t shelf_visit(shelf_t *shelf, const throng_host_t *critic, throng_listing_fn each,
+                            void *context, throng_error_t *err);
 
 /* Otherwise it is the name of a plugin. */
 bool shelf_is_path(const char *name);

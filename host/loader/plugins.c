@@ -61,6 +61,10 @@ bool instance_use(instance_t *user, const instance_t *provider) {
     return instance_uses(user, provider) || THRONG_PUSH(&user->uses, provider);
 }
 
+void instance_disuse(instance_t *user, const instance_t *provider) {
+    THRONG_KEEP_IF(used, &user->uses, *used != provider);
+}
+
 throng_binding_t plugins_find(const plugins_t *plugins, instance_t *user, const char *id,
                               uint32_t revision) {
     THRONG_EACH(instance, &plugins->started) {
@@ -78,51 +82,79 @@ static instance_t *find_section(const plugins_t *plugins, const char *section) {
     return NULL;
 }
 
-static throng_status_t open_plugin(plugins_t *plugins, const char *name, const char *directory,
-                                   throng_place_t place, bool anew, instance_t **out,
-                                   throng_error_t *err) {
+static throng_status_t find_library(plugins_t *plugins, const char *name, const char *directory,
+                                    throng_place_t place, const library_t **out,
+                                    throng_error_t *err) {
     if (plugins->confined && shelf_is_path(name))
-        return throng_at(place,
-                         throng_fail(err, THRONG_E_DENIED,
-                                     "'%.200s' would load native code; name a plugin on the "
-                                     "plugin_path, or launch with [server] allow_native = true",
-                                     name),
-                         err);
-    throng_arena_t *arena = &plugins->shelf.arena;
-    throng_plugin_info_t library;
-    THRONG_TRY(throng_at(place, shelf_open(&plugins->shelf, name, directory, &library, err), err));
-    const char *section = throng_arena_format(arena, "%s.%s", library.kind, library.name);
-    if (!section) return throng_no_memory(err);
+        return throng_fail(err, THRONG_E_DENIED,
+                           "'%.200s' would load native code; name a plugin on the "
+                           "plugin_path, or launch with [server] allow_native = true",
+                           name);
+    throng_arena_t scratch = {0};
+    if (!directory) directory = throng_arena_directory(&scratch, place.file ? place.file : "");
+    const throng_status_t status =
+        directory ? shelf_open(&plugins->shelf, name, directory, out, err) : throng_no_memory(err);
+    throng_arena_fini(&scratch);
+    return status;
+}
 
-    *out = anew ? NULL : find_section(plugins, section);
-    if (*out && !throng_same_file((*out)->info.path, library.path))
-        return throng_refuse(err, place,
-                             "'%s' and '%s' are both the %s '%s'; use one, or rename one",
-                             (*out)->info.path, library.path, library.kind, library.name);
-    if (*out) return THRONG_OK;
-
-    instance_t *instance = THRONG_NEW(arena, instance_t, 1);
-    if (!instance) return throng_no_memory(err);
-    *instance = *plugins->pattern;
+static throng_status_t find_retired(plugins_t *plugins, const library_t *library, instance_t **out,
+                                    throng_error_t *err) {
+    THRONG_EACH(instance, &plugins->all) {
+        if ((*instance)->state == RETIRED &&
+            (*instance)->info.description == library->info.description)
+            return *out = *instance, THRONG_OK;
+    }
+    const throng_entry_t **settings;
+    THRONG_TRY(launch_settings(plugins->launch, library->section,
+                               library->info.description->settings, &settings, err));
+    instance_t *instance = *out = THRONG_NEW(&plugins->shelf.arena, instance_t, 1);
+    if (!instance || !THRONG_PUSH(&plugins->all, instance)) return throng_no_memory(err);
+    const instance_t *pattern = plugins->pattern;
+    *instance = (instance_t){pattern->host,
+                             pattern->world,
+                             pattern->throng,
+                             library->info,
+                             .section = library->section,
+                             .settings = settings,
+                             .state = RETIRED};
     instance->host.world = &instance->world;
-    instance->info = library;
-    instance->uses = (__typeof__(instance->uses)){0};
+    return THRONG_OK;
+}
+
+static throng_status_t open_instance(plugins_t *plugins, const library_t *library,
+                                     throng_place_t place, instance_t **out, throng_error_t *err) {
+    THRONG_TRY(find_retired(plugins, library, out, err));
+    instance_t *instance = *out;
+    char *file = place.file ? strdup(place.file) : NULL;
+    if ((place.file && !file) || !THRONG_PUSH(&plugins->opened, instance))
+        return free(file), throng_no_memory(err);
+    free((char *)instance->place.file);
     instance->place = place;
-    instance->section = section;
-    THRONG_TRY(launch_settings(plugins->launch, section, library.description->settings,
-                               &instance->settings, err));
-    *out = instance;
-    return THRONG_PUSH(&plugins->opened, instance) ? THRONG_OK : throng_no_memory(err);
+    instance->place.file = file;
+    instance->state = OPENED;
+    instance->wanted_by = NULL;
+    instance->on_call = false;
+    return THRONG_OK;
 }
 
 throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
                              throng_place_t place, instance_t **out, throng_error_t *err) {
-    return open_plugin(plugins, name, directory, place, false, out, err);
+    const library_t *library;
+    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, place, &library, err), err));
+    const throng_plugin_info_t *info = &library->info;
+    *out = find_section(plugins, library->section);
+    if (!*out) return open_instance(plugins, library, place, out, err);
+    if (throng_same_file((*out)->info.path, info->path)) return THRONG_OK;
+    return throng_refuse(err, place, "'%s' and '%s' are both the %s '%s'; use one, or rename one",
+                         (*out)->info.path, info->path, info->kind, info->name);
 }
 
 throng_status_t plugins_open_anew(plugins_t *plugins, const char *name, const char *directory,
                                   throng_place_t place, instance_t **out, throng_error_t *err) {
-    return open_plugin(plugins, name, directory, place, true, out, err);
+    const library_t *library;
+    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, place, &library, err), err));
+    return open_instance(plugins, library, place, out, err);
 }
 
 static instance_t *find_provider(const plugins_t *plugins, const instance_t *needy, const char *id,
@@ -217,6 +249,8 @@ void plugins_retire(plugins_t *plugins, instance_t *instance) {
     THRONG_KEEP_IF(kept, &plugins->started, *kept != instance);
     THRONG_KEEP_IF(kept, &plugins->opened, *kept != instance);
     if (instance->state == STARTED) stop(plugins, instance);
+    THRONG_EACH(user, &plugins->opened) instance_disuse(*user, instance);
+    instance->state = RETIRED;
 }
 
 void plugins_seat(plugins_t *plugins, instance_t *heir, const instance_t *old) {
@@ -230,17 +264,19 @@ void plugins_seat(plugins_t *plugins, instance_t *heir, const instance_t *old) {
 
 void plugins_fini(plugins_t *plugins) {
     while (plugins->started.count) stop(plugins, plugins->started.items[--plugins->started.count]);
+    THRONG_EACH(instance, &plugins->all) free((char *)(*instance)->place.file);
+    free(plugins->all.items);
     free(plugins->opened.items);
     free(plugins->started.items);
     shelf_fini(&plugins->shelf);
 }
 
 /* Looks for the plugin of a section among the files that [swap] names. THRONG_ABSENT if it is none
- * of them; `out->name` is null if it may be one that is yet to be built. */
-static throng_status_t find_in_swaps(plugins_t *plugins, const char *name,
-                                     throng_plugin_info_t *out, throng_error_t *err) {
+ * of them; `*out` is null if it may be one that is yet to be built. */
+static throng_status_t find_in_swaps(plugins_t *plugins, const char *name, const library_t **out,
+                                     throng_error_t *err) {
     throng_status_t status = THRONG_ABSENT;
-    *out = (throng_plugin_info_t){0};
+    *out = NULL;
     THRONG_EACH(entry, &plugins->launch->entries) {
         if (strcmp((*entry)->section, "swap") != 0) continue;
         words_t swaps = {0};
@@ -248,11 +284,11 @@ static throng_status_t find_in_swaps(plugins_t *plugins, const char *name,
         THRONG_EACH(swap, &swaps) {
             const char *path = *swap + strcspn(*swap, " \t");
             path += strspn(path, " \t");
-            throng_plugin_info_t library;
+            const library_t *library;
             if (!shelf_is_path(path)) continue;
             if (shelf_open(&plugins->shelf, path, (*entry)->directory, &library, err) != THRONG_OK)
                 status = THRONG_OK;
-            else if (throng_name_same(library.name, name))
+            else if (throng_name_same(library->info.name, name))
                 status = THRONG_OK, *out = library;
         }
         free(swaps.items);
@@ -265,21 +301,18 @@ throng_status_t plugins_check_section(plugins_t *plugins, const section_t *secti
                                       throng_error_t *err) {
     if (find_section(plugins, section->name)) return THRONG_OK;
     const char *name = strchr(section->name, '.') + 1;
-    throng_plugin_info_t library;
+    const library_t *library;
     const throng_status_t awaited = find_in_swaps(plugins, name, &library, err);
     if (awaited != THRONG_ABSENT) THRONG_TRY(awaited);
-    if (!library.name) {
+    if (!library) {
         const throng_status_t shelved = shelf_open(&plugins->shelf, name, "", &library, err);
         if (shelved != THRONG_OK)
             return awaited == THRONG_OK ? THRONG_OK : throng_at(section->place, shelved, err);
     }
-    const char *right =
-        throng_arena_format(&plugins->shelf.arena, "%s.%s", library.kind, library.name);
-    if (!right) return throng_no_memory(err);
-    if (!throng_name_same(right, section->name))
+    if (!throng_name_same(library->section, section->name))
         return throng_refuse(err, section->place, "unknown section [%s]; did you mean [%s]?",
-                             section->name, right);
+                             section->name, library->section);
     const throng_entry_t **unused;
-    return launch_settings(plugins->launch, section->name, library.description->settings, &unused,
-                           err);
+    return launch_settings(plugins->launch, section->name, library->info.description->settings,
+                           &unused, err);
 }

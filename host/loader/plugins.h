@@ -12,11 +12,11 @@ struct instance {
     struct throng *throng;
 
     throng_plugin_info_t info;
-    throng_place_t place;            /* where it was named */
+    throng_place_t place;            /* where it was named; it owns the file's name */
     const char *section;             /* "kind.name" */
     const throng_entry_t **settings; /* ends with a null pointer */
     void *self;
-    enum { OPENED, STARTING, STARTED } state;
+    enum { OPENED, STARTING, STARTED, RETIRED } state;
     const instance_t *wanted_by;          /* while it is starting */
     THRONG_LIST(const instance_t *) uses; /* those whose interfaces it may hold */
     bool on_call; /* a scheduler or a driver, which stops once no schedule needs it */
@@ -31,9 +31,13 @@ typedef struct plugins {
     bool confined;                         /* to those that have a name on the shelf */
     THRONG_LIST(instance_t *) opened;
     THRONG_LIST(instance_t *) started;
+    /* Callers may still look at one that has retired, so it is not freed, but kept for the next
+     * instance of its library. */
+    THRONG_LIST(instance_t *) all;
 } plugins_t;
 
-/* Opens a plugin and checks its settings, or finds it among those opened. Opening every plugin of
+/* Opens a plugin and checks its settings, or finds it among those opened. A path is from
+ * `directory`, or if that is null from the file of `place`. Opening every plugin of
  * a launch before starting any lets a need be met by one that is named later. */
 throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
                              throng_place_t place, instance_t **out, throng_error_t *err);
@@ -75,6 +79,7 @@ throng_binding_t plugins_find(const plugins_t *plugins, instance_t *user, const 
                               uint32_t revision);
 /* Notes that `user` may hold an interface of `provider`. False when memory runs out. */
 bool instance_use(instance_t *user, const instance_t *provider);
+void instance_disuse(instance_t *user, const instance_t *provider);
 bool instance_uses(const instance_t *user, const instance_t *provider);
 
 /* Checks a [KIND.NAME] section, though its plugin may not be in use. */

@@ -40,15 +40,11 @@ static throng_status_t load(const throng_host_t *host, const char *name, throng_
                             const char *id, uint32_t revision, throng_binding_t *out,
                             throng_error_t *err) {
     plugins_t *plugins = &caller(host)->throng->plugins;
-    const char *directory =
-        throng_arena_directory(&plugins->shelf.arena, place.file ? place.file : "");
-    if (!directory) return throng_no_memory(err);
-    if (place.file) place.file = throng_arena_string(&plugins->shelf.arena, place.file);
     instance_t *instance;
     /* Its own instance lets a space that comes later be built, or be dropped, by itself. */
     const bool apart = caller(host)->throng->transacting && id && strcmp(id, THRONG_SPACE_ID) == 0;
-    THRONG_TRY((apart ? plugins_open_anew : plugins_open)(plugins, name, directory, place,
-                                                          &instance, err));
+    THRONG_TRY(
+        (apart ? plugins_open_anew : plugins_open)(plugins, name, NULL, place, &instance, err));
     if (id) THRONG_TRY(throng_at(place, instance_offer(instance, id, &out->table, err), err));
     if (id) THRONG_TRY(throng_at(place, instance_check_revision(instance, id, revision, err), err));
     THRONG_TRY(plugins_start(plugins, instance, err));

@@ -9,7 +9,10 @@
 
 const char *throng_version(void) { return THRONG_VERSION; }
 
-static void forget(instance_t *instance) { world_forget(&instance->throng->world, instance); }
+static void forget(instance_t *instance) {
+    world_forget(&instance->throng->world, instance);
+    instance_disuse(&instance->throng->embedder, instance);
+}
 
 static void init(throng_t *throng) {
     throng->embedder.throng = throng;
@@ -57,6 +60,7 @@ uint32_t throng_regroup(throng_t *throng) {
     const launch_t given = throng->given;
     memset(throng, 0, sizeof *throng);
     throng->launch = given;
+    launch_compact(&throng->launch);
     init(throng);
     return true;
 }
@@ -75,8 +79,8 @@ throng_status_t throng_set(throng_t *throng, const char *section, const char *ke
                            const char *origin, throng_error_t *err) {
     THRONG_TRY(expect(throng->phase == CREATED, __func__, err));
     if (!text) return launch_remove(&throng->launch, section, key), THRONG_OK;
-    throng_entry_t entry = {.section = section, .key = key, .text = text, .directory = ""};
-    if (origin) entry.place.file = throng_arena_string(&throng->launch.arena, origin);
+    const throng_entry_t entry = {
+        .section = section, .key = key, .text = text, .directory = "", .place.file = origin};
     return launch_put(&throng->launch, &entry, err);
 }
 
@@ -315,6 +319,7 @@ throng_status_t throng_describe_plugin(throng_t *throng, const char *plugin,
     THRONG_TRY(expect(throng->phase == CREATED, __func__, err));
     throng->phase = OVER;
     THRONG_TRY(assemble_shelf(throng, err));
-    *out = &throng->embedder.info;
-    return shelf_open(&throng->plugins.shelf, plugin, "", &throng->embedder.info, err);
+    const library_t *library;
+    THRONG_TRY(shelf_open(&throng->plugins.shelf, plugin, "", &library, err));
+    return *out = &library->info, THRONG_OK;
 }

@@ -11,12 +11,8 @@ throng_status_t schedules_add_system(instance_t *owner, const throng_system_t *s
 static throng_status_t call_up(instance_t *asker, const char *name, throng_place_t place,
                                const char *id, instance_t **out, throng_error_t *err) {
     plugins_t *plugins = &asker->throng->plugins;
-    const char *directory =
-        throng_arena_directory(&plugins->shelf.arena, place.file ? place.file : "");
     const void *table;
-    if (!directory) return throng_no_memory(err);
-    place.file = table_intern(&asker->throng->table, place.file);
-    THRONG_TRY(plugins_open(plugins, name, directory, place, out, err));
+    THRONG_TRY(plugins_open(plugins, name, NULL, place, out, err));
     const throng_status_t status = throng_at(place, instance_offer(*out, id, &table, err), err);
     if (status != THRONG_OK && (*out)->state == OPENED) plugins_retire(plugins, *out);
     THRONG_TRY(status);

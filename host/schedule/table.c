@@ -63,10 +63,7 @@ void table_undo(table_t *table) {
 }
 
 const char *table_intern(table_t *table, const char *name) {
-    char *copy = name ? throng_map_find(&table->names, name) : NULL;
-    if (copy || !name) return copy;
-    copy = throng_arena_string(&table->arena, name);
-    return copy && throng_map_put(&table->names, copy, copy) ? copy : NULL;
+    return throng_map_intern(&table->names, &table->arena, name);
 }
 
 system_t *table_find(const table_t *table, const char *name, throng_error_t *err) {

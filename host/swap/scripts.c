@@ -30,22 +30,22 @@ static throng_status_t try_plans(const table_t *table, throng_error_t *err) {
 
 /* A rehearsal is undone even if it succeeds. */
 static throng_status_t reload(throng_t *throng, const char *slot, const char *file,
-                              const char *text, const throng_entry_t *origin, bool rehearsal,
-                              throng_error_t *err) {
+                              const throng_entry_t *origin, bool rehearsal, throng_error_t *err) {
     schema_t *schema = &throng->world.schema;
-    const char *colon = strchr(slot, ':'),
-               *path =
-                   text ? file : throng_arena_path(&throng->launch.arena, origin->directory, file);
+    const char *colon = strchr(slot, ':');
     throng_binding_t service;
-    if (!path) return throng_no_memory(err);
     THRONG_TRY(find_service(throng, origin->place, &service, err));
     THRONG_TRY(schedules_replan(throng, err));
     const throng_scripts_t *scripts = service.table;
     const extent_t extent = schema_extent(schema);
 
     schema->swapping = true;
+    throng_arena_t scratch = {0};
+    const char *path = throng_arena_path(&scratch, origin->directory, file);
     throng_status_t status =
-        scripts->propose(service.self, colon ? colon + 1 : NULL, path, text, err);
+        path ? scripts->propose(service.self, colon ? colon + 1 : NULL, path, NULL, err)
+             : throng_no_memory(err);
+    throng_arena_fini(&scratch);
     status = world_agree(&throng->world, status, err);
     if (status == THRONG_OK)
         status = rehearsal ? try_plans(&throng->table, err) : schedules_replan(throng, err);
@@ -64,16 +64,16 @@ throng_status_t reload_check(throng_t *throng, const char *slot, const char *fil
         if (is_script_slot(earlier->slot) || strncmp(earlier->slot, "logic", strlen("logic")) == 0)
             return THRONG_OK;
     }
-    if (reload(throng, slot, file, NULL, origin, true, err) != THRONG_OK)
+    if (reload(throng, slot, file, origin, true, err) != THRONG_OK)
         throng_warn(&throng->embedder.host, origin->place,
                     "unless this changes, the swap will fail: %s", err->message);
     return THRONG_OK;
 }
 
-throng_status_t reload_now(throng_t *throng, const char *slot, const char *file, const char *text,
+throng_status_t reload_now(throng_t *throng, const char *slot, const char *file,
                            const throng_entry_t *origin, throng_error_t *err) {
     const double began = throng_seconds();
-    THRONG_TRY(reload(throng, slot, file, text, origin, false, err));
+    THRONG_TRY(reload(throng, slot, file, origin, false, err));
     world_trace(&throng->world, THRONG_TRACE_SWAP, "script", began);
     return THRONG_OK;
 }

@@ -288,12 +288,14 @@ static throng_status_t check(swap_t *swap, const instance_t *heir, throng_error_
 throng_status_t swap_check(throng_t *throng, const char *slot, const char *plugin,
                            const throng_entry_t *origin, throng_error_t *err) {
     swap_t swap = {throng, .origin = origin};
-    instance_t heir = {0};
+    const library_t *library;
     if (is_script_slot(slot)) return reload_check(throng, slot, plugin, origin, err);
     THRONG_TRY(read_slot(&swap, slot, err));
     const throng_status_t opened =
-        shelf_open(&throng->plugins.shelf, plugin, origin->directory, &heir.info, err);
-    if (!shelf_is_path(plugin)) return opened == THRONG_OK ? check(&swap, &heir, err) : opened;
+        shelf_open(&throng->plugins.shelf, plugin, origin->directory, &library, err);
+    if (!shelf_is_path(plugin))
+        return opened == THRONG_OK ? check(&swap, &(instance_t){.info = library->info}, err)
+                                   : opened;
     if (opened != THRONG_OK)
         throng_warn(&throng->embedder.host, origin->place,
                     "unless this changes, the swap will fail: %s", err->message);
@@ -344,7 +346,7 @@ throng_status_t swap_now(throng_t *throng, const char *slot, const char *plugin,
                          const throng_entry_t *origin, throng_error_t *err) {
     const double began = throng_seconds();
     swap_t swap = {throng, .origin = origin};
-    if (is_script_slot(slot)) return reload_now(throng, slot, plugin, NULL, origin, err);
+    if (is_script_slot(slot)) return reload_now(throng, slot, plugin, origin, err);
     THRONG_TRY(read_slot(&swap, slot, err));
     THRONG_TRY(schedules_replan(throng, err));
     THRONG_TRY(open_heir(&swap, plugin, err));

@@ -16,7 +16,7 @@ throng_status_t swap_now(throng_t *throng, const char *slot, const char *plugin,
 bool is_script_slot(const char *slot);
 throng_status_t reload_check(throng_t *throng, const char *slot, const char *file,
                              const throng_entry_t *origin, throng_error_t *err);
-throng_status_t reload_now(throng_t *throng, const char *slot, const char *file, const char *text,
+throng_status_t reload_now(throng_t *throng, const char *slot, const char *file,
                            const throng_entry_t *origin, throng_error_t *err);
 
 /* appointments.c: reads and checks [swap], and makes the swaps of this tick. One that fails is a

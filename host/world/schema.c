@@ -1,5 +1,6 @@
 #include "world/schema.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/random.h>
@@ -114,19 +115,21 @@ throng_status_t schema_add_variable(schema_t *schema, throng_component_t compone
         return throng_fail(err, THRONG_E_INPUT,
                            "variable '%s' needs a component and a type that exist", name);
     component_t *owner = schema->components.items[component];
-    throng_variable_info_t *variable = THRONG_NEW(&schema->arena, throng_variable_info_t, 1);
-    const char *full_name = throng_arena_format(&schema->arena, "%s.%s", owner->info.name, name);
-    if (!variable || !full_name) return throng_no_memory(err);
+    char full_name[2 * (THRONG_NAME_MAX + 1)];
+    snprintf(full_name, sizeof full_name, "%s.%s", owner->info.name, name);
     const throng_variable_info_t *known = schema_find_variable(schema, full_name, NULL);
     if (known && schema_allows_repeats(schema))
         return check_type(full_name, known->type, type, err);
     if (schema_find_global(schema, full_name, NULL)) return refuse_twin(full_name, err);
     THRONG_TRY(check_new(&schema->variable_names, "variable", full_name, VARIABLES_MAX, err));
 
+    throng_variable_info_t *variable = THRONG_NEW(&schema->arena, throng_variable_info_t, 1);
+    name = throng_arena_string(&schema->arena, full_name);
+    if (!variable || !name) return throng_no_memory(err);
     *variable = (throng_variable_info_t){.struct_size = sizeof *variable,
                                          .id = schema->variables.count,
-                                         .name = full_name,
-                                         .short_name = strchr(full_name, '.') + 1,
+                                         .name = name,
+                                         .short_name = strchr(name, '.') + 1,
                                          .component = component,
                                          .type = type,
                                          .has_default = initial != NULL,
@@ -135,7 +138,7 @@ throng_status_t schema_add_variable(schema_t *schema, throng_component_t compone
     THRONG_TRY(throng_value_convert(&variable->initial, type, err));
     if (!keep_text(&schema->arena, &variable->initial) ||
         !THRONG_PUSH(&schema->variables, variable) ||
-        !throng_map_put(&schema->variable_names, full_name, variable) ||
+        !throng_map_put(&schema->variable_names, name, variable) ||
         !THRONG_PUSH(&owner->variables, variable->id))
         return throng_no_memory(err);
     owner->info.variables = owner->variables.items;
@@ -190,21 +193,26 @@ throng_status_t schema_add_global(schema_t *schema, const char *name, const thro
 }
 
 extent_t schema_extent(const schema_t *schema) {
-    return (extent_t){schema->parameters.count, schema->components.count, schema->variables.count,
-                      schema->globals.count,    schema->prefabs.count,    schema->events.count};
+    return (extent_t){schema->parameters.count,
+                      schema->components.count,
+                      schema->variables.count,
+                      schema->globals.count,
+                      schema->prefabs.count,
+                      schema->events.count,
+                      throng_arena_mark(&schema->arena)};
 }
 
 void schema_withdraw_global(schema_t *schema, global_t *global) {
     schema->globals.count--;
     for (uint32_t i = global->info.index; i < schema->globals.count; i++)
         (schema->globals.items[i] = schema->globals.items[i + 1])->info.index = i;
-    throng_map_put(&schema->global_names, global->info.name, NULL);
+    throng_map_remove(&schema->global_names, global->info.name);
     global_fini(global);
 }
 
 void schema_withdraw_variable(schema_t *schema, throng_variable_t id) {
     throng_variable_info_t *variable = schema->variables.items[id];
-    if (!variable->withdrawn) throng_map_put(&schema->variable_names, variable->name, NULL);
+    if (!variable->withdrawn) throng_map_remove(&schema->variable_names, variable->name);
     variable->name = variable->short_name = "";
     variable->withdrawn = true;
 }
@@ -213,7 +221,7 @@ void schema_withdraw_variable(schema_t *schema, throng_variable_t id) {
 void schema_withdraw(schema_t *schema, extent_t extent) {
     for (uint32_t id = extent.components; id < schema->components.count; id++) {
         throng_component_info_t *component = &schema->components.items[id]->info;
-        throng_map_put(&schema->component_names, component->name, NULL);
+        throng_map_remove(&schema->component_names, component->name);
         component->name = "";
     }
     for (uint32_t id = extent.variables; id < schema->variables.count; id++)
@@ -222,15 +230,18 @@ void schema_withdraw(schema_t *schema, extent_t extent) {
         schema_withdraw_global(schema, schema->globals.items[schema->globals.count - 1]);
     while (schema->prefabs.count > extent.prefabs) {
         prefab_t *prefab = schema->prefabs.items[--schema->prefabs.count];
-        throng_map_put(&schema->prefab_names, prefab->key, NULL);
+        throng_map_remove(&schema->prefab_names, prefab->key);
         free(prefab->components.items);
     }
     while (schema->parameters.count > extent.parameters)
-        throng_map_put(&schema->parameter_names,
-                       schema->parameters.items[--schema->parameters.count]->name, NULL);
+        throng_map_remove(&schema->parameter_names,
+                          schema->parameters.items[--schema->parameters.count]->name);
     while (schema->events.count > extent.events)
-        throng_map_put(&schema->event_names,
-                       schema->events.items[--schema->events.count]->info.name, NULL);
+        throng_map_remove(&schema->event_names,
+                          schema->events.items[--schema->events.count]->info.name);
+    if (extent.components == schema->components.count &&
+        extent.variables == schema->variables.count)
+        throng_arena_rewind(&schema->arena, extent.mark);
 }
 
 throng_status_t schema_add_queue(schema_t *schema, const char *name, throng_error_t *err) {
@@ -300,6 +311,7 @@ throng_status_t schema_derive_prefab(schema_t *schema, const char *name,
     const throng_prefab_info_t *base = schema_find_prefab(schema, name, err);
     if (!base) return THRONG_E_INPUT;
     const size_t count = throng_names_count(variables);
+    const throng_arena_spot_t mark = throng_arena_mark(&schema->arena);
     throng_field_t *fields = THRONG_NEW(&schema->arena, throng_field_t, count + 1);
     throng_access_t *columns = THRONG_NEW(&schema->arena, throng_access_t, count + 1);
     const char *key = fields && columns ? base->name : NULL;
@@ -313,7 +325,7 @@ throng_status_t schema_derive_prefab(schema_t *schema, const char *name,
     }
     if (!key) return throng_no_memory(err);
     const throng_prefab_info_t *known = throng_map_find(&schema->prefab_names, key);
-    if (known) return *out = known->id, THRONG_OK;
+    if (known) return throng_arena_rewind(&schema->arena, mark), *out = known->id, THRONG_OK;
 
     prefab_t *prefab;
     THRONG_TRY(add_prefab(schema, key, base->name, base->components, &prefab, err));

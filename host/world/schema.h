@@ -87,6 +87,7 @@ static inline bool schema_allows_repeats(const schema_t *schema) {
 /* How many of each there were at some time. */
 typedef struct extent {
     uint32_t parameters, components, variables, globals, prefabs, events;
+    throng_arena_spot_t mark;
 } extent_t;
 
 extent_t schema_extent(const schema_t *schema);

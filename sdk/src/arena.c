@@ -56,10 +56,21 @@ char *throng_arena_format(throng_arena_t *arena, const char *format, ...) {
     return copy;
 }
 
-void throng_arena_fini(throng_arena_t *arena) {
-    while (arena->block) {
+throng_arena_spot_t throng_arena_mark(const throng_arena_t *arena) {
+    return (throng_arena_spot_t){arena->block, arena->block ? arena->block->used : 0};
+}
+
+void throng_arena_rewind(throng_arena_t *arena, throng_arena_spot_t mark) {
+    while (arena->block != mark.block) {
         block_t *block = arena->block;
         arena->block = block->previous;
         free(block);
     }
+    if (!mark.block) return;
+    memset(mark.block->bytes + mark.used_bytes, 0, mark.block->used - mark.used_bytes);
+    mark.block->used = mark.used_bytes;
+}
+
+void throng_arena_fini(throng_arena_t *arena) {
+    throng_arena_rewind(arena, (throng_arena_spot_t){0});
 }

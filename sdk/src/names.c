@@ -114,6 +114,27 @@ bool throng_map_put(throng_map_t *map, const char *name, void *value) {
     return true;
 }
 
+void throng_map_remove(throng_map_t *map, const char *name) {
+    entry_t *entry = map->capacity ? probe(map, name) : NULL;
+    if (!entry || !entry->name) return;
+    *entry = (entry_t){0};
+    map->count--;
+    /* Those that follow may have been pushed past it, so each is placed again. */
+    for (size_t at = (size_t)(entry - map->entries);
+         map->entries[at = (at + 1) & (map->capacity - 1)].name;) {
+        const entry_t moved = map->entries[at];
+        map->entries[at] = (entry_t){0};
+        *probe(map, moved.name) = moved;
+    }
+}
+
+const char *throng_map_intern(throng_map_t *map, throng_arena_t *arena, const char *name) {
+    char *copy = name ? throng_map_find(map, name) : NULL;
+    if (copy || !name) return copy;
+    copy = throng_arena_string(arena, name);
+    return copy && throng_map_put(map, copy, copy) ? copy : NULL;
+}
+
 void throng_map_fini(throng_map_t *map) {
     free(map->entries);
     *map = (throng_map_t){0};

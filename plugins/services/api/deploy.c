@@ -48,7 +48,7 @@ static throng_status_t propose_script(void *context, throng_error_t *err) {
     const char *name = unnamed, *text = "";
     THRONG_TRY(get_string(editing->script, "name", false, &name, err));
     THRONG_TRY(get_string(editing->script, "script", true, &text, err));
-    editing->scripts = api->host->find(api->host, THRONG_SCRIPTS_ID, 1); /* `load` keeps memory */
+    editing->scripts = api->host->find(api->host, THRONG_SCRIPTS_ID, 1);
     if (!editing->scripts.table)
         THRONG_TRY(api->host->load(api->host, "machine", (throng_place_t){0}, THRONG_SCRIPTS_ID, 1,
                                    &editing->scripts, err));

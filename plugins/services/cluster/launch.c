@@ -50,13 +50,12 @@ static throng_status_t put_leaders(cluster_t *cluster, throng_cursor_t *in, thro
          (entry.section = throng_take_string(in));) {
         entry.key = throng_take_string(in);
         entry.text = throng_take_string(in);
-        const char *directory = throng_take_string(in), *file = throng_take_string(in);
+        entry.directory = throng_take_string(in);
+        entry.place.file = throng_take_string(in);
         entry.place.line = (uint32_t)throng_take_word(in);
         throng_cursor_expect(in, entry.key && entry.text);
         THRONG_TRY(throng_cursor_check(in, err));
-        entry.directory = throng_arena_string(&cluster->arena, directory ? directory : "");
-        entry.place.file = file ? throng_arena_string(&cluster->arena, file) : NULL;
-        if (!entry.directory || (file && !entry.place.file)) return throng_no_memory(err);
+        if (!entry.directory) entry.directory = "";
         if (!is_among(OF_THE_MACHINE, &entry) ||
             !throng_launch_entry(cluster->host, entry.section, entry.key))
             THRONG_TRY(cluster->share->put(cluster->share, &entry, err));

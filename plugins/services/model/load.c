@@ -59,7 +59,7 @@ static throng_status_t read_model(void *context, throng_error_t *err) {
 static void take_back(model_t *model, const model_t *before) {
     while (model->metrics.count > before->metrics.count) {
         const metric_t *metric = &model->metrics.items[--model->metrics.count];
-        throng_map_put(&model->metric_names, metric->node->key, NULL);
+        throng_map_remove(&model->metric_names, metric->node->key);
         model->expressions->destroy(metric->program);
     }
     if (model->stop != before->stop) model->expressions->destroy(model->stop);
@@ -74,6 +74,7 @@ throng_status_t load_model(void *self, const char *path, const char *folder, uin
                            throng_error_t *err) {
     model_t *model = self;
     const model_t before = *model;
+    const throng_arena_spot_t mark = throng_arena_mark(&model->arena);
     model->folder = folder;
     model->confined = flags & THRONG_CONFINED;
     const throng_status_t status =
@@ -83,5 +84,6 @@ throng_status_t load_model(void *self, const char *path, const char *folder, uin
     if (status != THRONG_OK) take_back(model, &before);
     if (status != THRONG_OK || before.documents.count) model->name = before.name;
     if (model->stop != before.stop) model->expressions->destroy(before.stop);
+    if (status != THRONG_OK) throng_arena_rewind(&model->arena, mark);
     return status;
 }

@@ -81,6 +81,7 @@ typedef struct store {
     const throng_host_t *host;
     THRONG_LIST(table_t *) tables;
     throng_map_t tables_by_key;
+    uint32_t components_seen; /* of the schema, when the last table was made */
     directory_t directory;
     _Atomic(table_t *) with_gaps; /* the first of the tables that have any */
     atomic_bool any_retired, warned_of_order;

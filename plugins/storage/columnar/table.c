@@ -12,6 +12,36 @@ static char *key_for(const throng_selector_t *selector) {
     return key;
 }
 
+static void drop_spares(const store_t *store, table_t *table) {
+    for (int i = 0; i < ELEMENT_SIZES; i++)
+        table->spares[i] = store->host->bulk(store->host, table->spares[i], 0);
+}
+
+static bool resize(const store_t *store, table_t *table, uint32_t capacity) {
+    bool resized =
+        THRONG_BULK_RESIZE(store->host, table->ids, capacity) &&
+        THRONG_BULK_RESIZE(store->host, table->gaps, capacity / ROWS_FOR_EACH_LISTED_GAP);
+    THRONG_EACH(column, &table->columns) {
+        resized = resized &&
+                  throng_bulk_resize(store->host, &column->cells, capacity, column->element_bytes);
+    }
+    if (resized) table->capacity = capacity;
+    return resized;
+}
+
+/* A table keeps its room for those who come next. To one of a withdrawn component nobody will. */
+static void vacate_forsaken(store_t *store) {
+    const throng_world_t *world = store->host->world;
+    if (!world->component(world, store->components_seen)) return;
+    while (world->component(world, store->components_seen)) store->components_seen++;
+    THRONG_EACH(table, &store->tables) {
+        if ((*table)->count || !(*table)->capacity) continue;
+        bool forsaken = false;
+        THRONG_EACH(id, &(*table)->components) forsaken |= !*world->component(world, *id)->name;
+        if (forsaken) drop_spares(store, *table), resize(store, *table, 0);
+    }
+}
+
 throng_status_t table_for(store_t *store, const throng_selector_t *selector, table_t **out,
                           throng_error_t *err) {
     char *key = key_for(selector);
@@ -21,6 +51,7 @@ throng_status_t table_for(store_t *store, const throng_selector_t *selector, tab
         free(key);
         return *out ? THRONG_OK : throng_no_memory(err);
     }
+    vacate_forsaken(store);
     *table = (table_t){.key = key, .index = store->tables.count};
     bool stored = THRONG_RESERVE(&store->tables, store->tables.count + 1);
     for (uint32_t i = 0; i < selector->with_count && stored; i++)
@@ -59,23 +90,6 @@ throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *er
         table->columns.items[table->columns.count++] = column;
     }
     return THRONG_OK;
-}
-
-static void drop_spares(const store_t *store, table_t *table) {
-    for (int i = 0; i < ELEMENT_SIZES; i++)
-        table->spares[i] = store->host->bulk(store->host, table->spares[i], 0);
-}
-
-static bool resize(const store_t *store, table_t *table, uint32_t capacity) {
-    bool resized =
-        THRONG_BULK_RESIZE(store->host, table->ids, capacity) &&
-        THRONG_BULK_RESIZE(store->host, table->gaps, capacity / ROWS_FOR_EACH_LISTED_GAP);
-    THRONG_EACH(column, &table->columns) {
-        resized = resized &&
-                  throng_bulk_resize(store->host, &column->cells, capacity, column->element_bytes);
-    }
-    if (resized) table->capacity = capacity;
-    return resized;
 }
 
 static throng_status_t reserve(const store_t *store, table_t *table, uint32_t wanted,

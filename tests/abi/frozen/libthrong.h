@@ -32,8 +32,7 @@ throng_status_t throng_read(throng_t *throng, const char *path, throng_error_t *
  * too its section. `origin` stands for a file and line in messages. */
 throng_status_t throng_set(throng_t *throng, const char *section, const char *key, const char *text,
                            const char *origin, throng_error_t *err);
-/* Sets a key with the place that gave it, and the directory that its paths are relative to. Those
- * two are borrowed for the life of the world. */
+/* Sets a key with the place that gave it, and the directory that its paths are relative to. */
 throng_status_t throng_put(throng_t *throng, const throng_entry_t *entry, throng_error_t *err);
 /* Before `load`: has `locate` say where each model file, script, data file and plugin really is. */
 void throng_redirect(throng_t *throng, throng_locate_fn locate, void *context);

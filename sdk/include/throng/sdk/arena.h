@@ -18,6 +18,15 @@ char *throng_arena_format(throng_arena_t *arena, const char *format, ...) THRONG
 
 #define THRONG_NEW(arena, type, count) ((type *)throng_arena_alloc(arena, count, sizeof(type)))
 
+/* A rewind frees all that came after a mark, as if it had never been allocated. */
+typedef struct throng_arena_spot {
+    struct throng_arena_block *block;
+    size_t used_bytes;
+} throng_arena_spot_t;
+
+throng_arena_spot_t throng_arena_mark(const throng_arena_t *arena);
+void throng_arena_rewind(throng_arena_t *arena, throng_arena_spot_t mark);
+
 void throng_arena_fini(throng_arena_t *arena);
 
 THRONG_END_C

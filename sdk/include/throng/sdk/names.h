@@ -3,7 +3,7 @@
 #define THRONG_SDK_NAMES_H
 
 #include <stdbool.h>
-#include <throng/base.h>
+#include <throng/sdk/arena.h>
 
 THRONG_BEGIN_C
 
@@ -37,6 +37,10 @@ typedef struct throng_map {
 void *throng_map_find(const throng_map_t *map, const char *name);
 /* Adds or replaces. False when memory runs out, which replacing never does. */
 bool throng_map_put(throng_map_t *map, const char *name, void *value);
+void throng_map_remove(throng_map_t *map, const char *name);
+/* The one copy of `name` in `arena`, which `map` is the index of. Null when memory runs out, and
+ * for a null name. */
+const char *throng_map_intern(throng_map_t *map, throng_arena_t *arena, const char *name);
 void throng_map_fini(throng_map_t *map);
 
 /* Gathers the names that a user might have meant. Start with `{.wrong = name}`. */

@@ -24,8 +24,7 @@ struct throng_share {
     /* Whether any system runs for an entity with these components, which are ascending. */
     uint32_t (*is_matched)(throng_share_t *share, const throng_component_t *components,
                            uint32_t count);
-    /* Puts a key in the launch that the world will have. Its `place` and `directory` are borrowed.
-     */
+    /* Puts a key in the launch that the world will have. */
     throng_status_t (*put)(throng_share_t *share, const throng_entry_t *entry, throng_error_t *err);
     throng_status_t (*amend)(throng_share_t *share, const char *section, const char *key,
                              const char *text, throng_error_t *err);
