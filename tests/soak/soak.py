@@ -24,7 +24,7 @@ from http.client import HTTPConnection
 from itertools import count, islice
 from pathlib import Path
 from statistics import median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import throng
 
@@ -116,13 +116,14 @@ class Soak:
         url = f"http://127.0.0.1:{self.ports[door]}"
         return throng.connect(url, timeout=PATIENCE_SECONDS, retries=20)
 
-    def post(self, door: int, op: str, body: object) -> None:
+    def post(self, door: int, op: str, body: object) -> Any:
         """Without a request id. Those would not be level until the leader had 100,000."""
         with closing(HTTPConnection("127.0.0.1", self.ports[door], PATIENCE_SECONDS)) as connection:
             connection.request("POST", f"/v1/{op}", json.dumps(body))
             reply = connection.getresponse()
             if reply.status != HTTPStatus.OK:
                 sys.exit(f"{op} got {reply.read()!r}")
+            return json.load(reply)
 
     def drop(self, door: int, request: str) -> None:
         """Sends that much, and resets the connection."""
@@ -145,7 +146,8 @@ class Soak:
                 world.subscribe(query={"with": "ill", "limit": 20}, every=2) as patients,
                 world.subscribe(every=4) as metrics,
             ):
-                notes = world.spawn(components="note", values={"note.text": "x" * 200}, count=20)
+                note = {"components": ["note"], "values": {"note.text": "x" * 200}}
+                notes = self.post(door, "spawn", {**note, "count": 20})
                 halved = {"walker.coins": "walker.coins // 2"}
                 self.post(door, "set", {"values": halved, "where": "position.x < 3"})
                 self.post(door, "attach", {"component": "ill", "where": "position.y < 2"})
@@ -165,7 +167,7 @@ class Soak:
             self.drop(door, head + body)
 
     def tinker(self, turn: int) -> None:
-        """What an operator does now and then. Each swap keeps 2 KiB for good."""
+        """What an operator does now and then. The world keeps the text of each script."""
         script = Path("town.throng").read_text().replace("stride = 1", f"stride = 1.{turn}")
         with self.connect(turn % 2) as world:
             for slot, plugins in SWAPS:
