@@ -100,6 +100,7 @@ Test(saved, tables_may_come_from_any_program) {
     "name;âge;pay;alive\nZoë;36;" ZOE ";TRUE\n\"Li, \"\"C\"\"\";9;-2,25;FALSE\nAda;28;" ADA ";1\n"
     static const edit_t EDITS[] = {
         {PEOPLE, HEADER, "NAME,ÂGE,Person.Pay,\" Alive \"\n"},
+        {PEOPLE, HEADER, "name,\"âge\n\",\"\npay\",alive\n"},
         {PEOPLE, "âge", "a\u0302ge"},
         {PEOPLE, HEADER, "# " HEADER},
         {PEOPLE, HEADER, "# " HEADER HEADER},
@@ -184,7 +185,10 @@ Test(saved, a_guess_gets_a_warning) {
     static const char *const CASES[][2] = {
         {"name\tx\na\t980\nb\t1.500\n", "p.csv:3: warning: the '.' in '1.500'"},
         {"x\n1.500\n", "p.csv:2: warning: the '.' in '1.500'"},
+        {"name,x\na,1\nb,2\nTotal,3\n", "p.csv:4: warning: this row is named like a total"},
+        {"name;x\na;1\nSUMME:;1\nMean;1\nSource;\n", "p.csv:3: warning: this row is named like"},
         {"name;x\na;1\nSource: the census;\nof 2020;\n", "p.csv:3: warning: from here on"},
+        {"name,x\na,1\nTotal,2\nb,3\n", NULL},
         {"name\tx\na\t1.500\nb\t0.5\n", NULL},
         {"name,x\na,1.500\nb,\nc,2\n", NULL},
     };

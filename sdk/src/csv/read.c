@@ -125,11 +125,14 @@ typedef struct search {
     fit_t header;
 } search_t;
 
-/* Even in quotes, a name has no blanks at its ends. True if the first followed a '#'. */
+/* Even in quotes, a name has no blanks at its ends, and a line break within it is a blank. True if
+ * the first followed a '#'. */
 static bool tidy_names(const search_t *search) {
     throng_csv_t *csv = search->csv;
     THRONG_EACH(cell, &csv->cells) {
-        cell->text = throng_trim(csv->bytes.items + (cell->text - csv->bytes.items));
+        char *text = csv->bytes.items + (cell->text - csv->bytes.items);
+        for (char *at = text; (at = strpbrk(at, "\r\n"));) *at = ' ';
+        cell->text = throng_trim(text);
         cell->size_bytes = (uint32_t)strlen(cell->text);
     }
     throng_csv_cell_t *first = csv->cells.items;
@@ -296,6 +299,31 @@ static void note_footer(throng_csv_t *csv, uint32_t width) {
     csv->had_wide_row |= width > 1;
 }
 
+/* What people and spreadsheets call a row that sums up the others. */
+static bool names_a_total(const throng_csv_cell_t *cell) {
+    static const char *const WORDS[] = {
+        "total",          "totals",   "grand total", "sum",  "average", "mean",   "summe", "gesamt",
+        "gesamtergebnis", "ergebnis", "somme",       "suma", "soma",    "totale", "totaal"};
+    char word[16];
+    const size_t size =
+        cell->size_bytes - (cell->size_bytes && cell->text[cell->size_bytes - 1] == ':');
+    if (size >= sizeof word || *cell->text < 'A') return false;
+    for (size_t i = 0; i < size; i++) word[i] = (char)(cell->text[i] | ('a' - 'A'));
+    word[size] = '\0';
+    for (size_t i = 0; i < THRONG_COUNT(WORDS); i++)
+        if (*word == *WORDS[i] && strcmp(word, WORDS[i]) == 0) return true;
+    return false;
+}
+
+/* Notes may follow it. */
+static void note_total(throng_csv_t *csv, uint32_t width) {
+    if (width < 2) return;
+    if (!names_a_total(csv->cells.items))
+        csv->total_line = 0;
+    else if (csv->had_wide_row && !csv->total_line)
+        csv->total_line = csv->place.line;
+}
+
 throng_status_t throng_csv_next(throng_csv_t *csv, bool *got, throng_error_t *err) {
     uint32_t width = 0;
     for (*got = true; !width; csv->read_ahead = false) {
@@ -314,6 +342,7 @@ throng_status_t throng_csv_next(throng_csv_t *csv, bool *got, throng_error_t *er
         width = used_width(csv);
         if (csv->width == 1 && csv->cells.items[0].quoted && !width) width = 1; /* one empty text */
     }
+    note_total(csv, width);
     note_footer(csv, width);
     return check_width(csv, width, err);
 }

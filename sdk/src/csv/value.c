@@ -200,6 +200,10 @@ throng_status_t throng_csv_confirm(const throng_csv_t *csv, const throng_host_t 
         throng_warn(host, (throng_place_t){file, csv->doubts[commas].line},
                     "%s. It is read as decimals", err->message);
     }
+    if (csv->total_line)
+        throng_warn(host, (throng_place_t){file, csv->total_line},
+                    "this row is named like a total, and is read as data; if it sums up the "
+                    "others, remove it");
     if (csv->footer_line)
         throng_warn(host, (throng_place_t){file, csv->footer_line},
                     "from here on the rows have only a first cell, and are read as data; if they "

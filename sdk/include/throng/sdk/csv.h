@@ -33,6 +33,7 @@ typedef struct throng_csv {
     uint32_t longer_line; /* the first full row with empty cells past the header's */
     uint32_t open_line;   /* the first other row whose last column is empty */
     uint32_t footer_line; /* the first of the latest rows that have only text in a first cell */
+    uint32_t total_line;  /* the same, for those that start with a word such as "Total" */
     bool had_wide_row;
     char grouping_seen; /* the point or comma that some number has shown to separate thousands */
     char mark_seen;     /* the decimal mark that some number has shown beyond doubt */
