@@ -137,7 +137,7 @@ Test(watch, a_resumed_run_has_its_systems_in_the_same_order) {
 
 Test(watch, a_client_cannot_switch_it_on) {
     write_model();
-    world = PAUSED("m.toml");
+    world = PAUSED("m.toml", "--set", "server.allow_native=true");
     ask("load", "{`model`: `model.plugins = ['watch']`}");
     write_file("rules.throng", earning("10"));
     step();

@@ -38,7 +38,9 @@ typedef void (*throng_listing_fn)(void *context, const char *name,
 
 /* The flags of `transact`. */
 enum {
-    THRONG_CONFINED = 1 << 0,   /* meanwhile a plugin that is named by path gives THRONG_E_DENIED */
+    /* Meanwhile THRONG_E_DENIED is the answer to a plugin's path, and to a `load` without an `id`
+     * that would start a plugin of any kind but "model". */
+    THRONG_CONFINED = 1 << 0,
     THRONG_REDECLARES = 1 << 1, /* meanwhile the world is as in a swap */
 };
 
