@@ -50,6 +50,11 @@ static throng_status_t set_key(launching_t *launching, throng_given_t given, thr
                                    entry.place.file, err);
 }
 
+static throng_status_t raise_flag(const throng_flag_t *flag, throng_error_t *err) {
+    if (!flag->given) return throng_fail(err, THRONG_E_INPUT, "%s", flag->refusal);
+    return *flag->given = true, THRONG_OK;
+}
+
 static bool brings_a_model(throng_given_t given) {
     return strcmp(given.option->name, "--serve") == 0 ||
            (given.operand && strstr(given.operand, "cluster.join="));
@@ -65,22 +70,24 @@ static throng_status_t launch(launching_t *launching, char **arguments, const th
     THRONG_EACH(given, &launching->givens) {
         const size_t index = (size_t)(given->option - options);
         has_a_model |= brings_a_model(*given);
-        if (index < THRONG_COUNT(KEYS))
-            THRONG_TRY(set_key(launching, *given, err));
-        else
-            *flags[index - THRONG_COUNT(KEYS)].given = true;
+        THRONG_TRY(index < THRONG_COUNT(KEYS)
+                       ? set_key(launching, *given, err)
+                       : raise_flag(&flags[index - THRONG_COUNT(KEYS)], err));
     }
     if (has_a_model) return THRONG_OK;
     return throng_fail(err, THRONG_E_INPUT,
                        "no file was given; name a launch (.ini) or a model (.toml)");
 }
 
-throng_status_t throng_launch_arguments(const throng_runtime_t *runtime, throng_t *throng,
-                                        char **arguments, const throng_flag_t *flags,
-                                        const char **file, throng_error_t *err) {
-    launching_t launching = {runtime, .throng = throng};
-    *file = NULL;
-    const throng_status_t status = launch(&launching, arguments, flags, file, err);
+int32_t throng_launch(const throng_runtime_t *runtime, char **arguments, const throng_flag_t *flags,
+                      throng_launched_fn launched, void *context, throng_error_t *err) {
+    launching_t launching = {runtime, .throng = runtime->create()};
+    if (!launching.throng) return throng_error_set(err, "out of memory"), THRONG_EXIT_FAILED;
+    const char *file = NULL;
+    const int32_t status = launch(&launching, arguments, flags, &file, err) == THRONG_OK
+                               ? launched(context, runtime, launching.throng, file, err)
+                               : THRONG_EXIT_REFUSED;
+    runtime->destroy(launching.throng);
     free(launching.givens.items);
     throng_arena_fini(&launching.arena);
     return status;

@@ -50,30 +50,28 @@ static throng_status_t describe(const throng_host_t *host, const char *file, thr
     return explain((void *)host, stdout, err);
 }
 
-static int32_t check(const throng_runtime_t *runtime, throng_t *throng, char **arguments,
-                     throng_error_t *err) {
-    bool json = false, dot = false, instructions = false;
-    const throng_flag_t flags[] = {
-        {"--json", &json}, {"--dot", &dot}, {"--disassemble", &instructions}, {0}};
-    const char *file;
-    if (throng_launch_arguments(runtime, throng, arguments, flags, &file, err) != THRONG_OK ||
-        rehearse(runtime, throng, err) != THRONG_OK)
-        return THRONG_EXIT_REFUSED;
-    if (json)
-        return throng_error_set(err, "check writes no JSON; remove --json"), THRONG_EXIT_REFUSED;
+typedef struct wanted {
+    bool dot, instructions;
+} wanted_t;
+
+static int32_t check(void *context, const throng_runtime_t *runtime, throng_t *throng,
+                     const char *file, throng_error_t *err) {
+    const wanted_t *wanted = context;
+    if (rehearse(runtime, throng, err) != THRONG_OK) return THRONG_EXIT_REFUSED;
     const throng_host_t *host = runtime->host(throng);
-    const throng_status_t status = dot            ? draw((void *)host, stdout, err)
-                                   : instructions ? disassemble(host)
-                                                  : describe(host, file, err);
+    const throng_status_t status = wanted->dot            ? draw((void *)host, stdout, err)
+                                   : wanted->instructions ? disassemble(host)
+                                                          : describe(host, file, err);
     return status == THRONG_OK ? THRONG_EXIT_DONE : THRONG_EXIT_FAILED;
 }
 
 static int32_t run(const throng_runtime_t *runtime, char **arguments, throng_error_t *err) {
-    throng_t *throng = runtime->create();
-    if (!throng) return throng_error_set(err, "out of memory"), THRONG_EXIT_FAILED;
-    const int32_t status = check(runtime, throng, arguments, err);
-    runtime->destroy(throng);
-    return status;
+    wanted_t wanted = {0};
+    const throng_flag_t flags[] = {{"--dot", .given = &wanted.dot},
+                                   {"--disassemble", .given = &wanted.instructions},
+                                   {"--json", .refusal = "check writes no JSON; remove --json"},
+                                   {0}};
+    return throng_launch(runtime, arguments, flags, check, &wanted, err);
 }
 
 static throng_status_t start(const throng_host_t *host, void **self, throng_error_t *err) {

@@ -58,20 +58,10 @@ static int32_t run_again(const throng_runtime_t *runtime, throng_t *throng, bool
                                                                     : THRONG_EXIT_FAILED;
 }
 
-static int32_t launch(const throng_runtime_t *runtime, throng_t *throng, char **arguments,
-                      throng_error_t *err) {
-    bool json = false, dot = false, disassemble = false;
-    const throng_flag_t flags[] = {
-        {"--json", &json}, {"--dot", &dot}, {"--disassemble", &disassemble}, {0}};
-    const char *file;
-    if (throng_launch_arguments(runtime, throng, arguments, flags, &file, err) != THRONG_OK)
-        return THRONG_EXIT_REFUSED;
-    if (dot || disassemble) {
-        throng_error_set(err, dot ? "run draws no graph; use `throng check FILE --dot`"
-                                  : "run lists no instructions; use `throng check FILE "
-                                    "--disassemble`");
-        return THRONG_EXIT_REFUSED;
-    }
+static int32_t run_to_the_end(void *context, const throng_runtime_t *runtime, throng_t *throng,
+                              const char *file, throng_error_t *err) {
+    (void)file;
+    const bool json = *(const bool *)context;
     int32_t status = run_once(runtime, throng, json, err);
     while (status != THRONG_EXIT_DONE && runtime->regroup(throng))
         status = run_again(runtime, throng, json, err);
@@ -80,11 +70,14 @@ static int32_t launch(const throng_runtime_t *runtime, throng_t *throng, char **
 }
 
 static int32_t run(const throng_runtime_t *runtime, char **arguments, throng_error_t *err) {
-    throng_t *throng = runtime->create();
-    if (!throng) return throng_error_set(err, "out of memory"), THRONG_EXIT_FAILED;
-    const int32_t status = launch(runtime, throng, arguments, err);
-    runtime->destroy(throng);
-    return status;
+    bool json = false;
+    const throng_flag_t flags[] = {
+        {"--json", .given = &json},
+        {"--dot", .refusal = "run draws no graph; use `throng check FILE --dot`"},
+        {"--disassemble",
+         .refusal = "run lists no instructions; use `throng check FILE --disassemble`"},
+        {0}};
+    return throng_launch(runtime, arguments, flags, run_to_the_end, &json, err);
 }
 
 static const throng_subcommand_t COMMAND = {

@@ -15,6 +15,7 @@
 #include <throng/sdk/clock.h>
 #include <throng/sdk/items.h>
 #include <throng/sdk/names.h>
+#include <throng/sdk/pigeonholes.h>
 #include <throng/sdk/plugin.h>
 
 enum {
@@ -59,7 +60,8 @@ struct call {
     double deadline;
 
     throng_request_t request; /* its `answer` is null once it has been withdrawn */
-    call_t *next, *older, *newer;
+    throng_slip_t slip;
+    call_t *next;
 };
 
 typedef struct calls {
@@ -67,8 +69,6 @@ typedef struct calls {
 } calls_t;
 
 /* Someone for whose turn each gap waits. */
-enum { PIGEONHOLE_BITS = 12 };
-
 typedef struct holder {
     char name[THRONG_NAME_MAX + 1];
     double seconds;
@@ -98,7 +98,7 @@ struct api {
         pthread_mutex_t lock; /* guards the rest; every `answer` is called under it */
         pthread_cond_t bell;
         calls_t arrived;
-        call_t *newest[1 << PIGEONHOLE_BITS]; /* of those yet to be answered, by their context */
+        throng_pigeonholes_t unanswered;
         uint64_t count, weight_bytes;
         bool rung, closed;
     } desk;

@@ -2,7 +2,6 @@
 #include "api.h"
 
 #include <stdlib.h>
-#include <throng/sdk/random.h>
 #include <throng/sdk/request.h>
 #include <time.h>
 
@@ -104,11 +103,6 @@ static void send_home(const call_t *call) {
     tell(&call->request, HTTP_TOO_MANY, THRONG_REGROUPING_JSON);
 }
 
-/* The list that holds the calls of a context, so that withdrawing them does not look at all. */
-static call_t **pigeonhole(api_t *api, const void *context) {
-    return &api->desk.newest[throng_mix((uintptr_t)context) >> (64 - PIGEONHOLE_BITS)];
-}
-
 static uint32_t enqueue(api_t *api, call_t *call, throng_error_t *err) {
     uint32_t status = HTTP_OK;
     pthread_mutex_lock(&api->desk.lock);
@@ -121,9 +115,7 @@ static uint32_t enqueue(api_t *api, call_t *call, throng_error_t *err) {
     } else {
         api->desk.count++;
         api->desk.weight_bytes += call->weight_bytes;
-        call_t **newest = pigeonhole(api, call->request.context);
-        if ((call->older = *newest)) call->older->newer = call;
-        *newest = call;
+        throng_slip_file(&api->desk.unanswered, &call->slip, call->request.context);
         calls_add(&api->desk.arrived, call);
         pthread_cond_signal(&api->desk.bell);
     }
@@ -168,8 +160,10 @@ void desk_submit(void *self, const throng_request_t *request) {
 void desk_withdraw(void *self, void *context) {
     api_t *api = self;
     pthread_mutex_lock(&api->desk.lock);
-    for (call_t *call = *pigeonhole(api, context); call; call = call->older) {
-        if (call->request.context != context || !call->request.answer) continue;
+    for (throng_slip_t *slip = throng_slip_first(&api->desk.unanswered, context); slip;
+         slip = throng_slip_next(slip)) {
+        call_t *call = THRONG_OWNER(call_t, slip, slip);
+        if (!call->request.answer) continue;
         send_home(call);
         call->request.answer = NULL;
     }
@@ -186,8 +180,7 @@ void desk_ring(api_t *api) {
 static void forget(api_t *api, call_t *call) {
     api->desk.count--;
     api->desk.weight_bytes -= call->weight_bytes;
-    *(call->newer ? &call->newer->older : pigeonhole(api, call->request.context)) = call->older;
-    if (call->older) call->older->newer = call->newer;
+    throng_slip_remove(&call->slip);
 }
 
 static void drop_the_withdrawn(api_t *api, calls_t *calls) {
@@ -234,10 +227,12 @@ void desk_close(api_t *api) {
     pthread_mutex_lock(&api->desk.lock);
     api->desk.closed = true;
     api->desk.arrived = api->waiting = (calls_t){0};
-    for (size_t i = 0; i < THRONG_COUNT(api->desk.newest); i++) {
-        for (call_t *call; (call = api->desk.newest[i]); call_destroy(call)) {
-            api->desk.newest[i] = call->older;
+    for (size_t i = 0; i < THRONG_PIGEONHOLES; i++) {
+        for (throng_slip_t *slip; (slip = api->desk.unanswered.newest[i]);) {
+            call_t *call = THRONG_OWNER(call_t, slip, slip);
+            throng_slip_remove(slip);
             send_home(call);
+            call_destroy(call);
         }
     }
     pthread_mutex_unlock(&api->desk.lock);

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <throng/sdk/names.h>
-#include <throng/sdk/random.h>
 #include <throng/sdk/request.h>
 
 enum { ERRANDS_MAX = 65536, HOPS_MAX = 8, REACH_SECONDS = 30, REPLY_BYTES_MAX = 1 << 30 };
@@ -27,14 +26,13 @@ typedef struct errand {
     throng_request_t request; /* its `answer` is null once it has been given */
     uint64_t subscription;
     struct errand *next, *next_idle;
-    LIST_ENTRY(errand) among; /* while its request awaits an answer */
+    throng_slip_t slip; /* filed while its request awaits an answer */
 } errand_t;
 
 static void tell(errand_t *errand, uint32_t status, throng_text_t reply) {
     const throng_request_t request = errand->request;
     const uint64_t subscription = errand->subscription;
-    if (errand->among.le_prev) LIST_REMOVE(errand, among);
-    errand->among.le_prev = NULL;
+    throng_slip_remove(&errand->slip);
     errand->request.answer = NULL;
     errand->subscription = 0;
     if (request.answer) request.answer(request.context, status, reply);
@@ -150,12 +148,6 @@ static errand_t *hire(forwarder_t *forwarder) {
     return forwarder->errands = errand;
 }
 
-/* The list that holds the errands of a context, so that withdrawing them does not look at all. */
-static struct errands *pigeonhole(forwarder_t *forwarder, const void *context) {
-    return &forwarder
-                ->unanswered[throng_mix((uintptr_t)context) % THRONG_COUNT(forwarder->unanswered)];
-}
-
 void forward(forwarder_t *forwarder, json_t *body, const throng_request_t *request,
              uint64_t subscription) {
     errand_t *errand = body && !forwarder->closing ? hire(forwarder) : NULL;
@@ -170,7 +162,7 @@ void forward(forwarder_t *forwarder, json_t *body, const throng_request_t *reque
     errand->stage = PARKED;
     errand->body = body;
     errand->request = *request;
-    if (request->answer) LIST_INSERT_HEAD(pigeonhole(forwarder, request->context), errand, among);
+    if (request->answer) throng_slip_file(&forwarder->unanswered, &errand->slip, request->context);
     errand->subscription = subscription;
     if (*forwarder->url) dispatch(errand);
 }
@@ -230,10 +222,8 @@ static void withdraw(void *self, void *context) {
     static const char REGROUPING[] = THRONG_REGROUPING_JSON;
     forwarder_t *forwarder = self;
     pthread_mutex_lock(&forwarder->lock);
-    for (errand_t *errand = LIST_FIRST(pigeonhole(forwarder, context)), *next; errand;
-         errand = next) {
-        next = LIST_NEXT(errand, among);
-        if (errand->request.context != context) continue;
+    for (throng_slip_t *slip; (slip = throng_slip_first(&forwarder->unanswered, context));) {
+        errand_t *errand = THRONG_OWNER(errand_t, slip, slip);
         const bool regroups = is_regrouping(forwarder->standing);
         if (regroups && (errand->is_repeatable || errand->stage == PARKED))
             tell(errand, 429, (throng_text_t){REGROUPING, sizeof REGROUPING - 1});

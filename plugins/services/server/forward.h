@@ -8,7 +8,7 @@
 #include <nng/nng.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <sys/queue.h>
+#include <throng/sdk/pigeonholes.h>
 
 /* A subscription whose messages are fetched for a stream. */
 typedef struct feed {
@@ -25,7 +25,7 @@ struct forwarder {
     char url[UPSTREAM_BYTES_MAX]; /* empty until it is connected */
     char token[TOKEN_BYTES_MAX + 1];
     struct errand *errands, *idle;
-    LIST_HEAD(errands, errand) unanswered[4096]; /* by the context of their requests */
+    throng_pigeonholes_t unanswered;
     uint32_t errand_count;
     bool closing;
 

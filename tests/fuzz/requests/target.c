@@ -28,17 +28,8 @@ typedef struct world {
 
 /* Low limits keep each input quick. */
 static const char *const SETTINGS[][3] = {
-    {"run", "threads", "1"},
-    {"run", "ticks", "6"},
-    {"host", "services", "api"},
-    {"host", "plugin_path", "barred"},
-    {"host", "memory_mib", "16"},
-    {"service.machine", "instructions", "3000"},
-    {"service.machine", "commands", "20"},
-    {"service.machine", "text_kib", "2"},
-    {"service.machine", "entities", "100"},
-    {"service.machine", "run_mib", "1"},
-    {"service.machine", "log_lines", "1"},
+    {"run", "threads", "1"},           {"run", "ticks", "6"},        {"host", "services", "api"},
+    {"host", "plugin_path", "barred"}, {"host", "memory_mib", "16"}, LOW_BUDGETS,
 };
 
 /* No request is trusted, so none names a path. Empty files hide the plugins that could open sockets

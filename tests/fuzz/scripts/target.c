@@ -12,15 +12,9 @@ typedef struct result {
     throng_error_t err;
 } result_t;
 
-/* Low limits keep each input quick. */
 static const char *const SETTINGS[][3] = {
     {"run", "threads", "1"},
-    {"service.machine", "instructions", "3000"},
-    {"service.machine", "commands", "20"},
-    {"service.machine", "text_kib", "2"},
-    {"service.machine", "entities", "100"},
-    {"service.machine", "run_mib", "1"},
-    {"service.machine", "log_lines", "1"},
+    LOW_BUDGETS,
 };
 
 /* The script is reloaded half-way, so that a later fault is discarded. */

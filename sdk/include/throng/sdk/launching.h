@@ -29,13 +29,18 @@ THRONG_BEGIN_C
 typedef struct throng_flag {
     const char *name;
     bool *given;
+    const char *refusal; /* or, if `given` is null, why this command does not take it */
 } throng_flag_t;
 
-/* Has a new world read the file among `arguments`, and then applies the options in order. `*file`
- * is null if there is none, as there need not be for a world that is served or joins a cluster. */
-throng_status_t throng_launch_arguments(const throng_runtime_t *runtime, throng_t *throng,
-                                        char **arguments, const throng_flag_t *flags,
-                                        const char **file, throng_error_t *err);
+/* What a command does with its world, which has yet to be loaded. `file` is null if there is none,
+ * as there need not be for a world that is served or joins a cluster. Gives the exit status. */
+typedef int32_t (*throng_launched_fn)(void *context, const throng_runtime_t *runtime,
+                                      throng_t *throng, const char *file, throng_error_t *err);
+
+/* Has a new world read the file among `arguments` and apply the options in order, gives it to
+ * `launched`, and destroys it. Gives the exit status. */
+int32_t throng_launch(const throng_runtime_t *runtime, char **arguments, const throng_flag_t *flags,
+                      throng_launched_fn launched, void *context, throng_error_t *err);
 
 THRONG_END_C
 
