@@ -3,6 +3,7 @@
 #include "frame.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <throng/sdk/commands.h>
 #include <throng/sdk/names.h>
 
@@ -150,14 +151,28 @@ OP(receive) {
     }
 }
 
+static int compare_states(const void *a, const void *b) {
+    const throng_text_t *first = *(const throng_text_t *const *)a,
+                        *second = *(const throng_text_t *const *)b;
+    if (first->size_bytes != second->size_bytes)
+        return first->size_bytes < second->size_bytes ? -1 : 1;
+    return memcmp(first->data, second->data, first->size_bytes);
+}
+
+void state_names_sort(state_names_t *states) {
+    for (uint32_t i = 0; i < states->count; i++) states->sorted[i] = &states->names[i];
+    qsort(states->sorted, states->count, sizeof(throng_text_t *), compare_states);
+}
+
 /* The variable's default is the state that was first when the machine was first loaded. */
 uint32_t state_number(const state_names_t *states, throng_text_t name, bool entered) {
     if (!entered &&
         (!name.size_bytes || throng_text_equal(name, states->variable->initial.as.text)))
         return 0;
-    uint32_t number = 0;
-    while (number < states->count && !throng_text_equal(name, states->names[number])) number++;
-    return number;
+    const throng_text_t *wanted = &name, *const *found =
+                                             bsearch(&wanted, states->sorted, states->count,
+                                                     sizeof(throng_text_t *), compare_states);
+    return found ? (uint32_t)(*found - states->names) : states->count;
 }
 
 static void refuse_state(frame_t *frame, const instruction_t *in, size_t lane) {

@@ -166,11 +166,14 @@ typedef struct tray {
 /* Of `find_state` and `name_state`. */
 typedef struct state_names {
     const throng_text_t *names;
+    const throng_text_t **sorted; /* points at those, in the order of `state_names_sort` */
     uint32_t count;
     const throng_variable_info_t *variable;
 } state_names_t;
 
-/* acts.c: the number of the state that an entity is in, or `count` if there is no such one. */
+/* acts.c: fills `sorted`. */
+void state_names_sort(state_names_t *states);
+/* The number of the state that an entity is in, or `count` if there is no such one. */
 uint32_t state_number(const state_names_t *states, throng_text_t name, bool entered);
 
 #endif

@@ -71,23 +71,31 @@ typedef struct parts {
     const entry_t **states;
     const handler_t **handlers;
     uint32_t state_count, handler_count;
-    throng_map_t firsts; /* of the handlers, by event */
+    throng_map_t state_names;
+    /* Handlers by event: the latest, and the one that is outside the states. */
+    throng_map_t latest, outside;
 } parts_t;
 
+/* Those of one state are together, so only the latest can be its twin. */
 static throng_status_t add_handler(parser_t *parser, parts_t *parts, handler_t *handler) {
     const tree_t *event = handler->event;
-    for (handler_t *earlier = throng_map_find(&parts->firsts, event->name); earlier;
-         earlier = earlier->alike) {
-        if (earlier->state == handler->state)
-            return refuse_at(parser->err, event->spot,
-                             "'%.200s' is handled on line %u already; join the two", event->name,
-                             earlier->event->spot.line);
-        if (!earlier->alike) return earlier->alike = handler, THRONG_OK;
+    const bool outside = handler->state == ANY_STATE;
+    handler_t *latest = throng_map_find(&parts->latest, event->name);
+    const handler_t *twin = outside ? throng_map_find(&parts->outside, event->name) : latest;
+    if (twin && twin->state == handler->state)
+        return refuse_at(parser->err, event->spot,
+                         "'%.200s' is handled on line %u already; join the two", event->name,
+                         twin->event->spot.line);
+    if (latest) {
+        latest->alike = handler;
+    } else {
+        *parts->handlers = handler;
+        parts->handlers = &handler->next;
     }
-    *parts->handlers = handler;
-    parts->handlers = &handler->next;
-    return throng_map_put(&parts->firsts, event->name, handler) ? THRONG_OK
-                                                                : throng_no_memory(parser->err);
+    return throng_map_put(&parts->latest, event->name, handler) &&
+                   (!outside || throng_map_put(&parts->outside, event->name, handler))
+               ? THRONG_OK
+               : throng_no_memory(parser->err);
 }
 
 static throng_status_t read_handler(reader_t *reader, parts_t *parts, uint32_t state) {
@@ -115,12 +123,13 @@ static throng_status_t read_state(reader_t *reader, parts_t *parts) {
     if (parts->state_count == DECLARATIONS_MAX)
         return refuse_at(parser->err, name->spot, "a machine has at most %d states; split it",
                          DECLARATIONS_MAX);
-    EACH_NEXT(earlier, reader->within->states) {
-        if (strcmp(earlier->name->name, name->name) == 0)
-            return refuse_at(parser->err, name->spot,
-                             "state '%s' is on line %u already; rename one of the two", name->name,
-                             earlier->name->spot.line);
-    }
+    const tree_t *twin = throng_map_find(&parts->state_names, name->name);
+    if (twin)
+        return refuse_at(parser->err, name->spot,
+                         "state '%s' is on line %u already; rename one of the two", name->name,
+                         twin->spot.line);
+    if (!throng_map_put(&parts->state_names, name->name, (void *)name))
+        return throng_no_memory(parser->err);
     THRONG_TRY(add_entry(parser, &parts->states, name, NULL));
     while (parser_at(parser, "on")) THRONG_TRY(read_handler(reader, parts, parts->state_count));
     parts->state_count++;
@@ -136,7 +145,9 @@ static throng_status_t read_machine(reader_t *reader, declaration_t *out) {
     while (status == THRONG_OK && (parser_at(parser, "state") || parser_at(parser, "on")))
         status = parser_at(parser, "on") ? read_handler(reader, &parts, ANY_STATE)
                                          : read_state(reader, &parts);
-    throng_map_fini(&parts.firsts);
+    throng_map_fini(&parts.state_names);
+    throng_map_fini(&parts.latest);
+    throng_map_fini(&parts.outside);
     THRONG_TRY(status);
     return out->states ? THRONG_OK
                        : expected(parser, "`state NAME ... end`, as a machine needs one");

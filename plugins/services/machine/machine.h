@@ -53,7 +53,9 @@ struct script {
     uint64_t device, inode; /* of a file that a model names, which is read once */
     outline_t outline;
     throng_map_t constants;
+    bool has_functions;
     THRONG_LIST(unit_t *) units;
+    throng_map_t units_by_name;
     int64_t room; /* as in a program */
     throng_arena_t arena;
 };

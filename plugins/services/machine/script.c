@@ -63,6 +63,8 @@ static throng_status_t add_unit(script_t *script, const declaration_t *declarati
     if (!unit || !THRONG_PUSH(&script->units, unit)) return throng_no_memory(err);
     unit->script = script;
     unit->declaration = declaration;
+    if (!throng_map_put(&script->units_by_name, declaration->name->name, unit))
+        return throng_no_memory(err);
     unit->with = list_names(&script->arena, declaration->with);
     for (int list = 0; list < 2; list++)
         EACH_NEXT(entry, list ? declaration->without : declaration->with) {
@@ -97,6 +99,7 @@ throng_status_t script_create(service_t *service, const char *name, const char *
     THRONG_TRY(outline_parse(&script->outline, &script->arena, &script->text, err));
     THRONG_EACH(declaration, &script->outline.declarations) {
         if ((*declaration)->kind <= MACHINE) THRONG_TRY(add_unit(script, *declaration, err));
+        script->has_functions |= (*declaration)->kind == FUNCTION;
     }
     return THRONG_OK;
 }
@@ -119,6 +122,7 @@ void script_destroy(script_t *script) {
     THRONG_EACH(unit, &script->units) unit_fini(*unit);
     free(script->units.items);
     throng_map_fini(&script->constants);
+    throng_map_fini(&script->units_by_name);
     outline_fini(&script->outline);
     throng_arena_fini(&script->arena);
     free(script);
@@ -126,11 +130,8 @@ void script_destroy(script_t *script) {
 
 unit_t *find_unit(const service_t *service, const char *name) {
     THRONG_EACH(script, &service->scripts) {
-        const declaration_t *declaration = throng_map_find(&(*script)->outline.by_name[0], name);
-        if (!declaration || *script == service->replaced) continue;
-        THRONG_EACH(unit, &(*script)->units) {
-            if ((*unit)->declaration == declaration) return *unit;
-        }
+        unit_t *unit = throng_map_find(&(*script)->units_by_name, name);
+        if (unit && *script != service->replaced) return unit;
     }
     return NULL;
 }
@@ -152,14 +153,16 @@ static throng_status_t declare_machine(unit_t *unit, throng_error_t *err) {
     const char **states = list_names(arena, unit->declaration->states);
     const uint32_t count = (uint32_t)throng_names_count(states);
     throng_text_t *names = THRONG_NEW(arena, throng_text_t, count);
-    if (!states || !names) return throng_no_memory(err);
+    const throng_text_t **sorted = THRONG_NEW(arena, const throng_text_t *, count);
+    if (!states || !names || !sorted) return throng_no_memory(err);
     for (uint32_t i = 0; i < count; i++) names[i] = (throng_text_t){states[i], strlen(states[i])};
     THRONG_TRY(reload_keep_home(unit, err));
     unit->machine = (throng_machine_t){sizeof unit->machine, unit->declaration->name->name,
                                        unit->with, .states = states};
     THRONG_TRY(add_unit_variable(unit, "state", (throng_value_t){THRONG_STR, .as.text = names[0]},
                                  &unit->machine.variable, err));
-    unit->states = (state_names_t){names, count, unit->machine.variable};
+    unit->states = (state_names_t){names, sorted, count, unit->machine.variable};
+    state_names_sort(&unit->states);
     return add_unit_variable(unit, "entered", (throng_value_t){THRONG_BOOL, {0}}, &unit->entered,
                              err);
 }

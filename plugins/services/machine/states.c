@@ -31,12 +31,12 @@ throng_status_t compile_goto(compiler_t *compiler, const statement_t *statement)
         return REFUSE(compiler, spot,
                       "the entity is on its way to a state already; move this `goto` to that "
                       "state's `on enter`");
-    const char *const *states = compiler->unit->machine.states;
-    uint32_t number = 0;
-    while (states[number] && strcmp(states[number], name) != 0) number++;
-    if (!states[number]) {
+    const uint32_t number =
+        state_number(&compiler->unit->states, (throng_text_t){name, strlen(name)}, true);
+    if (number == compiler->unit->states.count) {
         throng_hint_t hint = {.wrong = name};
-        for (; *states; states++) throng_hint_offer(&hint, *states);
+        for (const char *const *state = compiler->unit->machine.states; *state; state++)
+            throng_hint_offer(&hint, *state);
         return REFUSE(compiler, statement->name->spot, "there is no state '%.200s'; %s", name,
                       throng_hint_text(&hint, ""));
     }

@@ -140,8 +140,7 @@ throng_status_t unit_install(unit_t *unit, throng_error_t *err) {
     scope->has_entity = *unit->with;
     scope->known = unit->with;
     scope->dialect = &SCRIPT_DIALECT;
-    THRONG_EACH(declaration, &script->outline.declarations)
-        scope->has_effects |= (*declaration)->kind == FUNCTION;
+    scope->has_effects = script->has_functions;
     scope->locals = malloc(LOCALS_MAX * sizeof *scope->locals);
     throng_status_t status = scope->locals ? compile_unit(&compiler) : throng_no_memory(err);
     if (status == THRONG_OK) status = add_system(&compiler, err);
