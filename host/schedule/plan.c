@@ -83,19 +83,18 @@ static void set_priority(throng_planner_t *planner, uint32_t node, double priori
 
 /* Rows of bits, with one bit for each node. */
 typedef struct proof {
-    size_t words;
     uint64_t *overlapped; /* those that a later one may run beside */
     uint64_t *loose;      /* those that no path keeps before the one in hand */
-    uint64_t *ancestors;  /* a row for each */
+    uint64_t *ancestors;  /* a triangle, with a row for each */
 } proof_t;
 
 /* Follows the edges into a node, passes on those out of it, and gives its ancestors. */
 static const uint64_t *trace(plan_t *plan, const proof_t *proof, uint32_t later) {
     const node_t *node = &plan->nodes[later];
-    uint64_t *row = proof->ancestors + later * proof->words;
+    uint64_t *row = proof->ancestors + throng_bits_above(later);
     THRONG_EACH(earlier, &node->predecessors) {
         throng_bits_add(row, *earlier);
-        throng_bits_merge(row, proof->ancestors + *earlier * proof->words,
+        throng_bits_merge(row, proof->ancestors + throng_bits_above(*earlier),
                           throng_bits_words(*earlier));
     }
     THRONG_EACH(next, &node->successors) {
@@ -160,10 +159,10 @@ static throng_status_t ask_and_check(plan_t *plan, throng_error_t *err) {
                    ? chain(&plan->planner, err)
                    : plan->scheduler.table->plan(plan->scheduler.self, &plan->planner, err));
     const size_t words = throng_bits_words(plan->node_count);
-    uint64_t *rows = calloc(plan->node_count + 2, words * sizeof *rows);
+    uint64_t *rows = calloc(2 * words + throng_bits_above(plan->node_count), sizeof *rows);
     if (!rows) return throng_no_memory(err);
     const throng_status_t status =
-        check(plan, &(proof_t){words, rows, rows + words, rows + 2 * words}, err);
+        check(plan, &(proof_t){rows, rows + words, rows + 2 * words}, err);
     free(rows);
     return status;
 }

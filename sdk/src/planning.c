@@ -6,8 +6,7 @@
 
 typedef struct paths {
     throng_planner_t *planner;
-    size_t words;         /* in a row */
-    uint64_t *ancestors;  /* a row of bits for each node */
+    uint64_t *ancestors;  /* a triangle of bits, with a row for each node */
     uint64_t *candidates; /* of the node in hand */
 } paths_t;
 
@@ -15,7 +14,7 @@ typedef struct paths {
 static throng_status_t add_edges(const paths_t *paths, uint32_t later, uint32_t flags,
                                  throng_error_t *err) {
     throng_planner_t *planner = paths->planner;
-    uint64_t *row = paths->ancestors + later * paths->words;
+    uint64_t *row = paths->ancestors + throng_bits_above(later);
     for (uint32_t word = later / 64 + 1; word-- > 0;) {
         for (uint64_t left = paths->candidates[word]; (left &= ~row[word]);) {
             const uint32_t earlier = word * 64 + 63 - (uint32_t)__builtin_clzll(left);
@@ -23,7 +22,7 @@ static throng_status_t add_edges(const paths_t *paths, uint32_t later, uint32_t 
             if (!(planner->relation(planner, earlier, later) & flags)) continue;
             THRONG_TRY(planner->add_edge(planner, earlier, later, err));
             throng_bits_add(row, earlier);
-            throng_bits_merge(row, paths->ancestors + earlier * paths->words, word + 1);
+            throng_bits_merge(row, paths->ancestors + throng_bits_above(earlier), word + 1);
         }
     }
     return THRONG_OK;
@@ -31,7 +30,7 @@ static throng_status_t add_edges(const paths_t *paths, uint32_t later, uint32_t 
 
 static throng_status_t add_exclusions(const paths_t *paths, uint32_t later, throng_error_t *err) {
     throng_planner_t *planner = paths->planner;
-    const uint64_t *row = paths->ancestors + later * paths->words;
+    const uint64_t *row = paths->ancestors + throng_bits_above(later);
     for (uint32_t word = 0; word <= later / 64; word++) {
         for (uint64_t left = paths->candidates[word] & ~row[word]; left; left &= left - 1) {
             const uint32_t earlier = word * 64 + (uint32_t)__builtin_ctzll(left);
@@ -53,10 +52,9 @@ static throng_status_t connect(const paths_t *paths, uint32_t flags, throng_erro
 
 throng_status_t throng_plan_edges(throng_planner_t *planner, uint32_t flags, throng_error_t *err) {
     const size_t words = throng_bits_words(planner->node_count);
-    uint64_t *rows = calloc(planner->node_count + 1, words * sizeof *rows);
+    uint64_t *rows = calloc(words + throng_bits_above(planner->node_count), sizeof *rows);
     if (!rows) return throng_no_memory(err);
-    const throng_status_t status =
-        connect(&(paths_t){planner, words, rows + words, rows}, flags, err);
+    const throng_status_t status = connect(&(paths_t){planner, rows + words, rows}, flags, err);
     free(rows);
     return status;
 }

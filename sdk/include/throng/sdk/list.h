@@ -66,6 +66,11 @@ static inline uint32_t throng_min_u32(uint32_t a, uint32_t b) { return a < b ? a
 
 static inline size_t throng_bits_words(uint32_t count) { return (size_t)count / 64 + 1; }
 
+/* The words above a row of a triangle, in which row N has those for the bits 0 to N. */
+static inline size_t throng_bits_above(uint32_t row) {
+    return throng_bits_words(row) * (row - row / 64 * 32);
+}
+
 static inline bool throng_bits_has(const uint64_t *bits, uint32_t index) {
     return bits[index / 64] >> (index % 64) & 1;
 }
