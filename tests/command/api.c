@@ -194,7 +194,8 @@ Test(api, a_world_without_a_model_becomes_the_one_that_is_loaded) {
     expect_refusal(403, "load",
                    model_body("model.plugins = ['" TEST_PLUGINS "/hoard.so']", WORDS(NULL)),
                    "allow_native");
-    for (const char *const *name = WORDS("cluster", "nng", "supervisor", "sweep"); *name; name++)
+    for (const char *const *name = WORDS("server", "columnar", "nng", "supervisor", "sweep"); *name;
+         name++)
         expect_refusal(403, "load",
                        model_body(format("model.plugins = ['%s']", *name), WORDS(NULL)),
                        "only logic");

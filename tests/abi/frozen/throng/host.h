@@ -39,7 +39,7 @@ typedef void (*throng_listing_fn)(void *context, const char *name,
 /* The flags of `transact`. */
 enum {
     /* Meanwhile THRONG_E_DENIED is the answer to a plugin's path, and to a `load` without an `id`
-     * that would start a plugin of any kind but "model". */
+     * of a plugin of any kind but "model". */
     THRONG_CONFINED = 1 << 0,
     THRONG_REDECLARES = 1 << 1, /* meanwhile the world is as in a swap */
 };
