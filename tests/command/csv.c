@@ -87,10 +87,11 @@ Test(csv, mistakes_name_their_line) {
 }
 
 Test(csv, columns_map_skip_and_feed_set) {
-    const outcome_t outcome = people(
-        "id;years;wgae;pay;notes\n70;3;0;1.234;x\n5;4;0;2;y\n",
-        "decimal = '.'\ncolumns = { id = '', years = 'person.age', wgae = '', pay = 'wage' }\n"
-        "set = { person.age = 'person.age * 10 + index' }");
+    const outcome_t outcome =
+        people("id;\"full \r\nyears\";wgae;pay;notes\n70;3;0;1.234;x\n5;4;0;2;y\n",
+               "decimal = '.'\ncolumns = { id = '', 'full years' = 'person.age', wgae = '', pay = "
+               "'wage' }\n"
+               "set = { person.age = 'person.age * 10 + index' }");
     expect_text(expect_done(outcome).err, "p.csv:1: warning: column 'notes'");
     expect_text(read_file("dump.csv"),
                 "\n1,person,\"\",30,1.234,true,,,,\n2,person,\"\",41,2,true,,,,\n");

@@ -125,13 +125,25 @@ typedef struct search {
     fit_t header;
 } search_t;
 
-/* Even in quotes, a name has no blanks at its ends, and a line break within it is a blank. True if
+/* Makes one space of each line break, with the spaces round it. */
+static void unwrap(char *text) {
+    char *out = text;
+    while (*text) {
+        const size_t gap = strspn(text, " \r\n");
+        const bool breaks = strspn(text, " ") < gap;
+        for (size_t spaces = breaks ? 1 : gap; spaces; spaces--) *out++ = ' ';
+        if (*(text += gap)) *out++ = *text++;
+    }
+    *out = '\0';
+}
+
+/* Even in quotes, a name has no blanks at its ends. True if
  * the first followed a '#'. */
 static bool tidy_names(const search_t *search) {
     throng_csv_t *csv = search->csv;
     THRONG_EACH(cell, &csv->cells) {
         char *text = csv->bytes.items + (cell->text - csv->bytes.items);
-        for (char *at = text; (at = strpbrk(at, "\r\n"));) *at = ' ';
+        unwrap(text);
         cell->text = throng_trim(text);
         cell->size_bytes = (uint32_t)strlen(cell->text);
     }
