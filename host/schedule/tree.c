@@ -113,7 +113,6 @@ static throng_status_t add_members(const building_t *building, throng_error_t *e
         if (plan->members.count == MEMBERS_MAX)
             return throng_refuse(err, declared->place,
                                  "a schedule has at most %d systems; merge some", MEMBERS_MAX);
-        THRONG_TRY(throng_at(declared->place, system_open(system, err), err));
         if (!THRONG_PUSH(&plan->members, system)) return throng_no_memory(err);
     }
     return THRONG_OK;
@@ -245,7 +244,11 @@ static throng_status_t build(building_t *building, throng_error_t *err) {
     }
     THRONG_TRY(tree_find_rivals(building->tree, err));
     THRONG_TRY(tree_check_inputs(building->tree, err));
-    return tree_check_owners(building->tree, building->table, err);
+    THRONG_TRY(tree_check_owners(building->tree, building->table, err));
+    /* This is last, as it has the storage make room for variables that a refusal would withdraw. */
+    THRONG_EACH(system, &building->table->now.systems)
+        THRONG_TRY(throng_at((*system)->declared.place, system_open(*system, err), err));
+    return THRONG_OK;
 }
 
 throng_status_t tree_create(const table_t *table, tree_t **out, throng_error_t *err) {

@@ -274,6 +274,7 @@ throng_status_t system_open(system_t *system, throng_error_t *err) {
         reach->view->column_count = reach->column_count;
         system->views[i] = reach->view;
     }
+    THRONG_TRY(listener_open(&system->listener, err));
     return query_select(&system->query, err);
 }
 

@@ -31,6 +31,8 @@ typedef struct listener {
 throng_status_t listener_init(listener_t *listener, world_t *world, const char *system,
                               const char *const *events, throng_query_t *query,
                               throng_component_t home, throng_error_t *err);
+/* As its system is planned, and no sooner: it has the storage make room for the inbox. */
+throng_status_t listener_open(listener_t *listener, throng_error_t *err);
 /* Takes the queues that it made out of the world, as the edits that brought it are undone. */
 void listener_withdraw(const listener_t *listener);
 void listener_fini(listener_t *listener);

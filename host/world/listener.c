@@ -47,7 +47,7 @@ static throng_status_t find_inbox(listener_t *listener, const char *name, throng
     return query_add_column(listener->query, use, &listener->inbox_column) &&
                    query_add_column(&listener->holders,
                                     (throng_use_t){use.variable, use.flags | THRONG_FLEETING}, NULL)
-               ? query_select(&listener->holders, err)
+               ? THRONG_OK
                : throng_no_memory(err);
 }
 
@@ -71,6 +71,10 @@ throng_status_t listener_init(listener_t *listener, world_t *world, const char *
     return listener->values && events_init(world) && THRONG_PUSH(&world->listeners, listener)
                ? THRONG_OK
                : throng_no_memory(err);
+}
+
+throng_status_t listener_open(listener_t *listener, throng_error_t *err) {
+    return listener->holders.world ? query_select(&listener->holders, err) : THRONG_OK;
 }
 
 void listener_withdraw(const listener_t *listener) {

@@ -36,6 +36,7 @@ void schema_fini(schema_t *schema) {
     throng_map_fini(&schema->parameter_names);
     throng_map_fini(&schema->component_names);
     throng_map_fini(&schema->variable_names);
+    throng_arena_fini(&schema->lasting);
     throng_arena_fini(&schema->arena);
 }
 
@@ -95,12 +96,13 @@ throng_status_t schema_add_component(schema_t *schema, const char *name, throng_
     const throng_component_info_t *known = schema_find_component(schema, name, NULL);
     if (known && schema_allows_repeats(schema)) return *out = known->id, THRONG_OK;
     THRONG_TRY(check_new(&schema->component_names, "component", name, COMPONENTS_MAX, err));
-    component_t *component = THRONG_NEW(&schema->arena, component_t, 1);
+    component_t *component = THRONG_NEW(&schema->lasting, component_t, 1);
     if (!component) return throng_no_memory(err);
     *out = schema->components.count;
-    component->info = (throng_component_info_t){.struct_size = sizeof component->info,
-                                                .id = *out,
-                                                .name = throng_arena_string(&schema->arena, name)};
+    component->info =
+        (throng_component_info_t){.struct_size = sizeof component->info,
+                                  .id = *out,
+                                  .name = throng_arena_string(&schema->lasting, name)};
     if (!component->info.name || !THRONG_PUSH(&schema->components, component) ||
         !throng_map_put(&schema->component_names, component->info.name, &component->info))
         return throng_no_memory(err);
@@ -123,8 +125,8 @@ throng_status_t schema_add_variable(schema_t *schema, throng_component_t compone
     if (schema_find_global(schema, full_name, NULL)) return refuse_twin(full_name, err);
     THRONG_TRY(check_new(&schema->variable_names, "variable", full_name, VARIABLES_MAX, err));
 
-    throng_variable_info_t *variable = THRONG_NEW(&schema->arena, throng_variable_info_t, 1);
-    name = throng_arena_string(&schema->arena, full_name);
+    throng_variable_info_t *variable = THRONG_NEW(&schema->lasting, throng_variable_info_t, 1);
+    name = throng_arena_string(&schema->lasting, full_name);
     if (!variable || !name) return throng_no_memory(err);
     *variable = (throng_variable_info_t){.struct_size = sizeof *variable,
                                          .id = schema->variables.count,
@@ -136,7 +138,7 @@ throng_status_t schema_add_variable(schema_t *schema, throng_component_t compone
                                          .initial = {.type = type, .as.text = {0}}};
     if (initial) variable->initial = *initial;
     THRONG_TRY(throng_value_convert(&variable->initial, type, err));
-    if (!keep_text(&schema->arena, &variable->initial) ||
+    if (!keep_text(&schema->lasting, &variable->initial) ||
         !THRONG_PUSH(&schema->variables, variable) ||
         !throng_map_put(&schema->variable_names, name, variable) ||
         !THRONG_PUSH(&owner->variables, variable->id))
@@ -239,9 +241,7 @@ void schema_withdraw(schema_t *schema, extent_t extent) {
     while (schema->events.count > extent.events)
         throng_map_remove(&schema->event_names,
                           schema->events.items[--schema->events.count]->info.name);
-    if (extent.components == schema->components.count &&
-        extent.variables == schema->variables.count)
-        throng_arena_rewind(&schema->arena, extent.mark);
+    throng_arena_rewind(&schema->arena, extent.mark);
 }
 
 throng_status_t schema_add_queue(schema_t *schema, const char *name, throng_error_t *err) {

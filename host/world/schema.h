@@ -45,7 +45,8 @@ typedef struct schema {
     throng_map_t parameter_names, component_names, variable_names, global_names, prefab_names,
         event_names;
     bool swapping, restoring; /* either way, what exists may be declared again */
-    throng_arena_t arena;
+    throng_arena_t lasting;   /* for components and variables, whose numbers are never given back */
+    throng_arena_t arena;     /* for the rest */
 } schema_t;
 
 void schema_fini(schema_t *schema);

@@ -29,7 +29,7 @@ typedef struct throng_service {
 typedef struct throng_supervisor {
     uint32_t struct_size;
     /* [at rest] It starts when the world begins, unless that is a replay. `service` is copied, but
-     * what it points to must last as long as the world. */
+     * what it points to must last as long as the world, or until `settle` forgets it. */
     throng_status_t (*add)(void *self, const throng_service_t *service, throng_error_t *err);
     /* [at rest] Starts those that were added after the world began. Follow it with `settle`. */
     throng_status_t (*start_added)(void *self, throng_error_t *err);

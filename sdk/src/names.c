@@ -175,6 +175,7 @@ static size_t edit_distance(const char *one, const char *other) {
 }
 
 void throng_hint_offer(throng_hint_t *hint, const char *name) {
+    if (!*name) return; /* of something that has been withdrawn */
     const size_t distance = edit_distance(hint->wrong, name);
     if (distance != SIZE_MAX && (!hint->nearest || distance < hint->distance)) {
         hint->nearest = name;

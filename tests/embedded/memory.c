@@ -6,6 +6,8 @@
 #include <throng/api.h>
 #include <throng/sdk/list.h>
 
+SUITE(memory);
+
 /* An arena grows by doubling, so a leak shows only once it is as large as all that came before. */
 enum { WARM_UP = 50, ROUNDS = 1000, SLACK_BYTES = 16 * ROUNDS };
 
@@ -15,7 +17,8 @@ static const char MODEL[] = "model.scripts = ['rules.throng']\n"
                             "events.hit = {}\n"
                             "spaces.sky = { kind = 'continuous', size = [9, 9], position = 'a' }\n"
                             "drivers.day = { kind = 'stages', stages = ['dawn'] }\n"
-                            "spawn = [{ prefab = 'young', count = 6 }]\n";
+                            "spawn = [{ prefab = 'young', count = 'crowd' }]\n"
+                            "params.crowd = 6\n";
 
 #define RULES                                                                                      \
     "machine mood for a state calm on hit spawn young with a.n = 1 despawn self end end end"
@@ -44,15 +47,23 @@ static void ask(throng_t *throng, asked_t asked) {
 
 static size_t heap_bytes(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
-/* Under a sanitizer the heap has no size, and that looks for what is used after it has gone. */
-static void expect_level(const char *what, size_t bytes_a_round,
-                         void (*round)(throng_t *throng, const void *context),
-                         const void *context) {
+static throng_t *open_world(const char *storage, const char *crowd) {
     write_file("rules.throng", RULES);
     throng_t *throng;
     MUST(try_model(&throng, MODEL,
-                   WORDS("run", "threads", "1", "run", "ticks", "1e9", "host", "services", "api")));
+                   WORDS("run", "threads", "1", "run", "ticks", "1e9", "host", "services", "api",
+                         "host", "storage", storage, "params", "crowd", crowd)));
     MUST(try_ticks(throng, 1));
+    return throng;
+}
+
+static throng_t *small_world(void) { return open_world("columnar", "6"); }
+
+/* It ends the world. Under a sanitizer the heap has no size, and that looks for what is used after
+ * it has gone. */
+static void expect_level(throng_t *throng, const char *what, size_t bytes_a_round,
+                         void (*round)(throng_t *throng, const void *context),
+                         const void *context) {
     size_t before = 0;
     for (int i = -WARM_UP; i < (heap_bytes() ? ROUNDS : 0); i++) {
         if (i == 0) before = heap_bytes();
@@ -76,6 +87,10 @@ Test(memory, a_request_that_is_refused_keeps_none) {
         {"load",
          "{\"name\": \"rules.throng\", \"script\": \"" RULES " system s for a a.q = 1 end\"}", 400},
         {"load", "{\"model\": \"not TOML\"}", 400},
+        {"load", "{\"model\": \"spaces.s.kind = 'npc'\"}", 400},
+        {"load",
+         "{\"model\": \"globals = { g = { type = 'str', default = '" RULES "' }, h = 'no' }\"}",
+         400},
         {"load",
          "{\"model\": \"params.p = 1\\nglobals.g = 'str'\\nevents.e = {}\\nprefabs.p.components = "
          "['a']\\nmetrics = { m = 'g', n = 'nothing' }\"}",
@@ -91,7 +106,7 @@ Test(memory, a_request_that_is_refused_keeps_none) {
         {"send", "{\"event\": \"miss\", \"to\": 1}", 400},
     };
     for (size_t i = 0; i < THRONG_COUNT(REFUSED); i++)
-        expect_level(REFUSED[i].body, 0, ask_again, &REFUSED[i]);
+        expect_level(small_world(), REFUSED[i].body, 0, ask_again, &REFUSED[i]);
 }
 
 /* Rules know their files by name, and a storage may have made room for a variable. */
@@ -101,7 +116,34 @@ Test(memory, a_model_that_is_refused_late_keeps_just_its_names) {
         "{\"model\": \"components.b.v = 'i32'\\nspawn = [{ components = ['b'], count = 9999 }]\\n"
         "drivers.d = { kind = 'stages', stages = ['s'], after = 'nothing' }\"}",
         400};
-    expect_level(LATE.body, 2048, ask_again, &LATE);
+    expect_level(small_world(), LATE.body, 2048, ask_again, &LATE);
+}
+
+/* Each declares variables of a component that entities have. */
+Test(memory, a_script_that_is_refused_keeps_none_for_each_entity) {
+    static const char *const SCRIPTS[] = {
+        "machine m for a state s on tick a.q = 1 end end end",
+        "machine m for a state s on hit end end end system s for a a.q = 1 end",
+        "machine m for a after nothing state s on hit end end end",
+    };
+    for (const char *const *storage = WORDS("columnar", "entity", "disk"); *storage; storage++) {
+        for (size_t i = 0; i < THRONG_COUNT(SCRIPTS); i++) {
+            const asked_t asked = {"load", format("{\"script\": \"%s\"}", SCRIPTS[i]), 400};
+            expect_level(open_world(*storage, "1000"), format("on %s, %s", *storage, SCRIPTS[i]),
+                         1024, ask_again, &asked);
+        }
+    }
+}
+
+/* It spawns before its plan is refused, so there is room to give back. */
+Test(memory, columnar_drops_the_columns_of_a_model_that_is_refused) {
+    static const asked_t LATE = {
+        "load",
+        "{\"model\": \"components.a.w = 'str'\\nspawn = [{ prefab = 'young', count = 9, set = { "
+        "a.w = 'w' } }]\\n"
+        "drivers.d = { kind = 'stages', stages = ['s'], after = 'nothing' }\"}",
+        400};
+    expect_level(open_world("columnar", "1000"), LATE.body, 1024, ask_again, &LATE);
 }
 
 Test(memory, a_request_that_leaves_the_model_alone_keeps_none) {
@@ -116,7 +158,7 @@ Test(memory, a_request_that_leaves_the_model_alone_keeps_none) {
         {"view", "{}", 200},
     };
     for (size_t i = 0; i < THRONG_COUNT(TAKEN); i++)
-        expect_level(TAKEN[i].op, 0, ask_again, &TAKEN[i]);
+        expect_level(small_world(), TAKEN[i].op, 0, ask_again, &TAKEN[i]);
 }
 
 static void swap_again(throng_t *throng, const void *context) {
@@ -126,7 +168,7 @@ static void swap_again(throng_t *throng, const void *context) {
 }
 
 Test(memory, a_swap_keeps_none_but_the_text_of_a_script) {
-    expect_level("a scheduler", 0, swap_again, WORDS("scheduler", "ordered"));
-    expect_level("a driver", 0, swap_again, WORDS("driver:day", "stages"));
-    expect_level("a script", 512, swap_again, WORDS("script", "rules.throng"));
+    expect_level(small_world(), "a scheduler", 0, swap_again, WORDS("scheduler", "ordered"));
+    expect_level(small_world(), "a driver", 0, swap_again, WORDS("driver:day", "stages"));
+    expect_level(small_world(), "a script", 512, swap_again, WORDS("script", "rules.throng"));
 }

@@ -90,6 +90,7 @@ Test(text, a_hint_offers_a_near_name_or_the_choices) {
         throng_hint_offer(&near, *name);
         throng_hint_offer(&far, *name);
     }
+    throng_hint_offer(&far, ""); /* as a withdrawn variable is called */
     for (int i = 0; i < 1000; i++) throng_hint_offer(&many, "name");
     cr_expect_str_eq(throng_hint_text(&near, ""), "did you mean 'velocity'?");
     cr_expect_str_eq(throng_hint_text(&far, ""), "choose from x, velocity, vorticity");

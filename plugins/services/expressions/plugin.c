@@ -39,6 +39,9 @@ static throng_status_t evaluate_once(service_t *service, throng_program_t *progr
 
 static throng_status_t constant(void *self, const throng_node_t *node, throng_type_t type,
                                 throng_value_t *out, throng_error_t *err) {
+    if (type == THRONG_STR && node->kind == THRONG_NODE_VALUE && node->value.type == THRONG_STR)
+        return *out = node->value,
+               throng_at(node->place, throng_value_convert(out, type, err), err);
     throng_program_t *program = program_create(((service_t *)self)->host);
     if (!program) return throng_no_memory(err);
     throng_status_t status = compile_node(program, node, type, false, err);

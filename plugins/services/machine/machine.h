@@ -27,6 +27,7 @@ typedef struct unit {
     /* Of a machine. */
     throng_machine_t machine;
     state_names_t states;
+    bool had_states; /* their variable was in the world before it */
     const throng_variable_info_t *entered;
     THRONG_LIST(const char *) events;
 

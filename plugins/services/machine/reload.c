@@ -83,6 +83,7 @@ static throng_status_t find_stranded(void *context, const throng_batch_t *batch,
         names[first].data ? names[first].data : "", unit->machine.name);
 }
 
+/* Not for a new machine, which may yet be refused: a scan would make room for its variables. */
 static throng_status_t check_states(unit_t *unit, throng_error_t *err) {
     const throng_world_t *world = unit->script->service->world;
     const throng_filter_t filter = {
@@ -101,7 +102,7 @@ throng_status_t reload_hand_over(script_t *heir, throng_error_t *err) {
     const service_t *service = heir->service;
     THRONG_EACH(unit, &heir->units) {
         if (!(*unit)->machine.name) continue;
-        THRONG_TRY(check_states(*unit, err));
+        if ((*unit)->had_states) THRONG_TRY(check_states(*unit, err));
         const unit_t *old = find_forebear(*unit);
         for (uint32_t i = 0; old && i < old->events.count; i++)
             if (!THRONG_PUSH(&(*unit)->events, old->events.items[i])) return throng_no_memory(err);

@@ -159,8 +159,12 @@ static throng_status_t declare_machine(unit_t *unit, throng_error_t *err) {
     THRONG_TRY(reload_keep_home(unit, err));
     unit->machine = (throng_machine_t){sizeof unit->machine, unit->declaration->name->name,
                                        unit->with, .states = states};
+    const throng_world_t *world = unit->script->service->world;
+    const throng_component_info_t *home = world->find_component(world, *unit->with, NULL);
+    const uint32_t variables = home->variable_count;
     THRONG_TRY(add_unit_variable(unit, "state", (throng_value_t){THRONG_STR, .as.text = names[0]},
                                  &unit->machine.variable, err));
+    unit->had_states = home->variable_count == variables;
     unit->states = (state_names_t){names, sorted, count, unit->machine.variable};
     state_names_sort(&unit->states);
     return add_unit_variable(unit, "entered", (throng_value_t){THRONG_BOOL, {0}}, &unit->entered,

@@ -110,7 +110,8 @@ struct throng_selection {
 /* table.c */
 throng_status_t table_for(store_t *store, const throng_selector_t *selector, table_t **out,
                           throng_error_t *err);
-/* Adds columns for the variables that were defined since it last looked. */
+/* Adds columns for the variables that were defined since it last looked, and if there are any,
+ * drops those that have been withdrawn. */
 throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *err);
 throng_status_t table_append(store_t *store, table_t *table, uint32_t count,
                              throng_entity_t first_id, const throng_entity_t *ids,

@@ -74,12 +74,28 @@ static void fill_column(const column_t *column, uint32_t first, uint32_t end) {
         memcpy(cells + done, cells, done < total - done ? done : total - done);
 }
 
+static void column_fini(store_t *store, const table_t *table, const column_t *column) {
+    const throng_text_t *cells = column->cells;
+    for (uint32_t row = 0; throng_type_is_indirect(column->variable->type) && row < table->count;
+         row++)
+        if (table->ids[row] != THRONG_NONE) text_retire(store, column->variable, cells[row]);
+    store->host->bulk(store->host, column->cells, 0);
+}
+
+static void drop_withdrawn(store_t *store, table_t *table) {
+    THRONG_EACH(column, &table->columns) {
+        if (column->variable->withdrawn) column_fini(store, table, column);
+    }
+    THRONG_KEEP_IF(column, &table->columns, !column->variable->withdrawn);
+}
+
 throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *err) {
     const throng_world_t *world = store->host->world;
     const throng_variable_info_t *variable;
+    if (world->variable(world, table->variables_seen)) drop_withdrawn(store, table);
     for (; (variable = world->variable(world, table->variables_seen)); table->variables_seen++) {
-        if (!throng_sorted_has(table->components.items, table->components.count,
-                               variable->component))
+        if (variable->withdrawn || !throng_sorted_has(table->components.items,
+                                                      table->components.count, variable->component))
             continue;
         column_t column = {variable, variable->id,
                            .element_bytes = throng_type_bytes(variable->type)};
@@ -179,12 +195,8 @@ bool table_remake(const throng_host_t *host, table_t *table, uint32_t grain, thr
 }
 
 void table_destroy(store_t *store, table_t *table) {
-    THRONG_EACH(column, &table->columns) {
-        if (!throng_type_is_indirect(column->variable->type)) continue;
-        const throng_text_t *cells = column->cells;
-        for (uint32_t row = 0; row < table->count; row++)
-            if (table->ids[row] != THRONG_NONE) text_retire(store, column->variable, cells[row]);
-    }
+    THRONG_EACH(column, &table->columns) column_fini(store, table, column);
+    table->columns.count = 0;
     drop_spares(store, table);
     resize(store, table, 0);
     free(table->columns.items);

@@ -42,28 +42,31 @@ void throng_shapes_fini(throng_shapes_t *shapes) {
 
 /* Variables */
 
-/* An insertion sort, as components are mostly defined one after another. */
-static void list_variables(const throng_world_t *world, const throng_shape_t *shape,
-                           throng_variable_t *out) {
-    for (uint32_t i = 0, count = 0; i < shape->component_count; i++) {
+/* Gives their count, and unless `out` is null lists them: by an insertion sort, as components are
+ * mostly defined one after another. */
+static uint32_t list_variables(const throng_shapes_t *shapes, const throng_shape_t *shape,
+                               throng_variable_t *out) {
+    const throng_world_t *world = shapes->host->world;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < shape->component_count; i++) {
         const throng_component_info_t *component = world->component(world, shape->components[i]);
         for (uint32_t j = 0; j < component->variable_count; j++) {
+            const throng_variable_t variable = component->variables[j];
+            if (shapes->kinds.items[variable].stillborn) continue;
             uint32_t at = count++;
-            for (; at && out[at - 1] > component->variables[j]; at--) out[at] = out[at - 1];
-            out[at] = component->variables[j];
+            for (; out && at && out[at - 1] > variable; at--) out[at] = out[at - 1];
+            if (out) out[at] = variable;
         }
     }
+    return count;
 }
 
 static bool conform_shape(throng_shapes_t *shapes, throng_shape_t *shape) {
-    const throng_world_t *world = shapes->host->world;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < shape->component_count; i++)
-        count += world->component(world, shape->components[i])->variable_count;
+    const uint32_t count = list_variables(shapes, shape, NULL);
     if (count == shape->variable_count) return true;
     throng_variable_t *variables = throng_pool_take(&shapes->pool, count * sizeof *variables);
     if (!variables) return false;
-    list_variables(world, shape, variables);
+    list_variables(shapes, shape, variables);
     if (shape->count && shapes->widen && !shapes->widen(shape, variables, count, shapes->context))
         return give_variables(shapes, variables, count), false;
     give_variables(shapes, shape->variables, shape->variable_count);
@@ -75,7 +78,8 @@ static bool conform_shape(throng_shapes_t *shapes, throng_shape_t *shape) {
 static throng_cell_kind_t kind_of(const throng_variable_info_t *variable) {
     throng_value_t cell = {0};
     if (!throng_type_is_indirect(variable->type)) throng_value_store(variable->initial, &cell.as);
-    throng_cell_kind_t kind = {variable, variable->type, throng_type_bytes(variable->type), 0};
+    throng_cell_kind_t kind = {variable, variable->type, throng_type_bytes(variable->type),
+                               .stillborn = variable->withdrawn};
     memcpy(&kind.initial, &cell.as, sizeof kind.initial);
     return kind;
 }

@@ -30,6 +30,7 @@ typedef struct throng_cell_kind {
     throng_type_t type;
     uint32_t element_bytes;
     uint64_t initial; /* the bytes of a new cell, and then zeros; 0 for text and lists */
+    bool stillborn;   /* it had been withdrawn when it was first seen, so no shape has it */
 } throng_cell_kind_t;
 
 /* The rows of `shape` must get cells for variables[shape->variable_count] and those after it. After

@@ -35,7 +35,7 @@ typedef struct throng_expressions {
     throng_status_t (*input)(void *self, const char *text, const throng_input_t **out,
                              throng_error_t *err);
 
-    /* The same, for a truth that a model file gives. `node` must last as long as this service. */
+    /* The same, for a truth that a model file gives. `node` must last while the input is in use. */
     throng_status_t (*condition)(void *self, const throng_node_t *node, const throng_input_t **out,
                                  throng_error_t *err);
 

@@ -45,7 +45,7 @@ typedef struct throng_variable_info {
     throng_type_t type;
     uint32_t has_default;   /* whether `initial` was declared, or is just the type's zero */
     throng_value_t initial; /* what a new entity holds */
-    uint32_t withdrawn;     /* added by a change that failed; nameless, and only storages mind it */
+    uint32_t withdrawn;     /* added by a change that failed; nameless, and in need of no cells */
 } throng_variable_info_t;
 
 /* A constant of the model. */
