@@ -39,14 +39,14 @@ SWAPS = [
 
 
 class Usage(NamedTuple):
-    resident_kib: int
+    memory_kib: int  # anonymous, since a kernel that drops pages of files would hide a leak
     descriptors: int
     threads: int
     mappings: int
 
 
 # How far a figure may rise, and be level. A heap and its stacks vary with the timing of threads.
-SLACK = Usage(resident_kib=1024, descriptors=0, threads=0, mappings=12)
+SLACK = Usage(memory_kib=512, descriptors=0, threads=0, mappings=12)
 
 
 def until(holds: Callable[[], object], what: str) -> None:
@@ -85,7 +85,7 @@ class Worker:
     def usage(self) -> Usage:
         folder = Path(f"/proc/{self.process.pid}")
         return Usage(
-            int(re.findall(r"Rss:\s*(\d+)", (folder / "smaps_rollup").read_text())[0]),
+            int(re.findall(r"Anonymous:\s*(\d+)", (folder / "smaps_rollup").read_text())[0]),
             len(list((folder / "fd").iterdir())),
             len(list((folder / "task").iterdir())),
             len((folder / "maps").read_text().splitlines()),
@@ -208,7 +208,7 @@ class Soak:
 
     def phase(self, title: str, seconds: float, regroups: bool) -> list[str]:
         """Prints its samples, and gives the figures that have grown."""
-        print(f"{title}: resident KiB, descriptors, threads and mappings")
+        print(f"{title}: KiB of memory, descriptors, threads and mappings")
         print("seconds   visits", *(f"{worker.name:>23}" for worker in self.stayers))
         began = time.monotonic()
         samples: list[list[Usage]] = []
