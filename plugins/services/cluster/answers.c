@@ -32,9 +32,12 @@ static throng_status_t describe(const cluster_t *cluster, throng_entity_t id, th
         const throng_component_info_t *component =
             cluster->world->component(cluster->world, components[i]);
         for (uint32_t j = 0; j < component->variable_count; j++) {
-            throng_value_t value;
-            THRONG_TRY(share->storage->read(share->storage_self, id, component->variables[j],
-                                            &value, err));
+            const throng_variable_info_t *variable =
+                cluster->world->variable(cluster->world, component->variables[j]);
+            throng_value_t value = variable->initial;
+            if (!variable->withdrawn)
+                THRONG_TRY(
+                    share->storage->read(share->storage_self, id, variable->id, &value, err));
             throng_put_value(out, value);
         }
     }
