@@ -39,6 +39,10 @@ static throng_status_t add_variable(scope_t *scope, spot_t spot,
                                                                  : THRONG_OPTIONAL};
     variable_t variable = {.info = info};
     THRONG_TRY(new_register(scope, spot, &variable.reg));
+    uint32_t *place = THRONG_NEW(&scope->program->arena, uint32_t, 1);
+    if (!place || !throng_map_put(&scope->code->places, info->name, place))
+        return throng_no_memory(scope->err);
+    *place = scope->code->variables.count;
     /* A script's own variables are the columns of its system, and the rest are read ahead of it. */
     return THRONG_PUSH(&scope->code->columns, access) &&
                    THRONG_PUSH(&scope->code->variables, variable) &&
@@ -50,9 +54,9 @@ static throng_status_t add_variable(scope_t *scope, spot_t spot,
 throng_status_t use_variable(scope_t *scope, spot_t spot, const throng_variable_info_t *variable,
                              uint32_t flags, operand_t *out) {
     code_t *code = scope->code;
-    uint32_t at = 0;
-    while (at < code->variables.count && code->variables.items[at].info != variable) at++;
-    if (at == code->variables.count) THRONG_TRY(add_variable(scope, spot, variable));
+    const uint32_t *place = throng_map_find(&code->places, variable->name),
+                   at = place ? *place : code->variables.count;
+    if (!place) THRONG_TRY(add_variable(scope, spot, variable));
     code->columns.items[at].flags |= flags;
     if (flags & THRONG_WRITE) code->variables.items[at].spot = spot;
     *out = (operand_t){.reg = code->variables.items[at].reg, .type = widened(variable->type)};

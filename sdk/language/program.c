@@ -25,6 +25,7 @@ static void code_fini(code_t *code, uint32_t threads) {
     for (int part = 0; part < PARTS; part++) free(code->parts[part].items);
     free(code->columns.items);
     free(code->variables.items);
+    throng_map_fini(&code->places);
     free(code->stack.items);
 }
 

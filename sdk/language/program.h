@@ -28,6 +28,7 @@ typedef struct code {
     instructions_t parts[PARTS];
     THRONG_LIST(throng_access_t) columns;
     THRONG_LIST(variable_t) variables; /* one for each of those */
+    throng_map_t places;               /* the index of each in both, by its name */
     uint32_t registers, walks;
     uint32_t traits; /* of all its instructions */
     operand_t result;
