@@ -24,7 +24,7 @@ from http.client import HTTPConnection
 from itertools import count, islice
 from pathlib import Path
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import throng
 
@@ -116,14 +116,14 @@ class Soak:
         url = f"http://127.0.0.1:{self.ports[door]}"
         return throng.connect(url, timeout=PATIENCE_SECONDS, retries=20)
 
-    def post(self, door: int, op: str, body: object) -> Any:
+    def post(self, door: int, op: str, body: object) -> dict[str, object]:
         """Without a request id. Those would not be level until the leader had 100,000."""
         with closing(HTTPConnection("127.0.0.1", self.ports[door], PATIENCE_SECONDS)) as connection:
             connection.request("POST", f"/v1/{op}", json.dumps(body))
             reply = connection.getresponse()
             if reply.status != HTTPStatus.OK:
                 sys.exit(f"{op} got {reply.read()!r}")
-            return json.load(reply)
+            return dict(json.load(reply))
 
     def drop(self, door: int, request: str) -> None:
         """Sends that much, and resets the connection."""
@@ -147,16 +147,17 @@ class Soak:
                 world.subscribe(every=4) as metrics,
             ):
                 note = {"components": ["note"], "values": {"note.text": "x" * 200}}
-                notes = self.post(door, "spawn", {**note, "count": 20})
+                notes = self.post(door, "spawn", {**note, "count": 20})["ids"]
+                assert isinstance(notes, list)
                 halved = {"walker.coins": "walker.coins // 2"}
                 self.post(door, "set", {"values": halved, "where": "position.x < 3"})
                 self.post(door, "attach", {"component": "ill", "where": "position.y < 2"})
-                self.post(door, "send", {"event": "gift", "to": notes["ids"][0]})
+                self.post(door, "send", {"event": "gift", "to": notes[0]})
                 world.page("walker", where="walker.coins > 0", limit=50)
                 world.view(limit=100)
                 next(gifts), next(patients), next(metrics), next(metrics)
                 self.post(door, "detach", {"component": "ill", "with": ["ill"]})
-                self.post(door, "despawn", {"ids": notes["ids"]})
+                self.post(door, "despawn", {"ids": notes})
             try:
                 world.load(script="system broken for nobody end", name="broken.throng")
                 sys.exit("a broken script was accepted")
