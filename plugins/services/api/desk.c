@@ -230,7 +230,7 @@ void desk_close(api_t *api) {
     for (size_t i = 0; i < THRONG_PIGEONHOLES; i++) {
         for (throng_slip_t *slip; (slip = api->desk.unanswered.newest[i]);) {
             call_t *call = THRONG_OWNER(call_t, slip, slip);
-            throng_slip_remove(slip);
+            api->desk.unanswered.newest[i] = slip->older;
             send_home(call);
             call_destroy(call);
         }

@@ -18,6 +18,7 @@ typedef struct unit {
     throng_program_t *program, *condition;
     bool live;       /* its system is in the world */
     bool lends_text; /* to a global, which copies it after the run */
+    bool had_states; /* it is a machine whose variable was in the world before it */
 
     /* Of one that claims: what each entity has won, and in which tick. */
     const throng_variable_info_t *won, *won_tick;
@@ -27,7 +28,6 @@ typedef struct unit {
     /* Of a machine. */
     throng_machine_t machine;
     state_names_t states;
-    bool had_states; /* their variable was in the world before it */
     const throng_variable_info_t *entered;
     THRONG_LIST(const char *) events;
 
