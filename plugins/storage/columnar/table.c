@@ -91,9 +91,9 @@ static void drop_withdrawn(store_t *store, table_t *table) {
 
 throng_status_t table_conform(store_t *store, table_t *table, throng_error_t *err) {
     const throng_world_t *world = store->host->world;
-    const throng_variable_info_t *variable;
-    if (world->variable(world, table->variables_seen)) drop_withdrawn(store, table);
-    for (; (variable = world->variable(world, table->variables_seen)); table->variables_seen++) {
+    const throng_variable_info_t *variable = world->variable(world, table->variables_seen);
+    if (variable) drop_withdrawn(store, table);
+    for (; variable; variable = world->variable(world, ++table->variables_seen)) {
         if (variable->withdrawn || !throng_sorted_has(table->components.items,
                                                       table->components.count, variable->component))
             continue;
