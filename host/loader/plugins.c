@@ -25,14 +25,6 @@ throng_status_t instance_offer(const instance_t *instance, const char *id, const
     return THRONG_OK;
 }
 
-throng_status_t instance_check_revision(const instance_t *instance, const char *id,
-                                        uint32_t revision, throng_error_t *err) {
-    if (find_offer(instance, id, revision)) return THRONG_OK;
-    return throng_fail(err, THRONG_E_INPUT,
-                       "revision %u of %s is needed, and '%s' has an older one; get a newer build",
-                       revision, id, instance->info.name);
-}
-
 _Thread_local const char *running_plugin;
 
 const char *throng_running_plugin(void) { return running_plugin; }
@@ -83,23 +75,18 @@ static instance_t *find_section(const plugins_t *plugins, const char *section) {
 }
 
 static throng_status_t find_library(plugins_t *plugins, const char *name, const char *directory,
-                                    throng_place_t place, const library_t **out,
-                                    throng_error_t *err) {
+                                    const library_t **out, throng_error_t *err) {
     if (plugins->confined && shelf_is_path(name))
         return throng_fail(err, THRONG_E_DENIED,
                            "'%.200s' would load native code; name a plugin on the "
                            "plugin_path, or launch with [server] allow_native = true",
                            name);
-    throng_arena_t scratch = {0};
-    if (!directory) directory = throng_arena_directory(&scratch, place.file ? place.file : "");
-    const throng_status_t status =
-        directory ? shelf_open(&plugins->shelf, name, directory, out, err) : throng_no_memory(err);
-    throng_arena_fini(&scratch);
-    return status;
+    return shelf_open(&plugins->shelf, name, directory, out, err);
 }
 
-static throng_status_t find_retired(plugins_t *plugins, const library_t *library, instance_t **out,
-                                    throng_error_t *err) {
+/* One of this library that has retired, or else a new one in that state. */
+static throng_status_t find_vacant(plugins_t *plugins, const library_t *library, instance_t **out,
+                                   throng_error_t *err) {
     THRONG_EACH(instance, &plugins->all) {
         if ((*instance)->state == RETIRED &&
             (*instance)->info.description == library->info.description)
@@ -124,7 +111,7 @@ static throng_status_t find_retired(plugins_t *plugins, const library_t *library
 
 static throng_status_t open_instance(plugins_t *plugins, const library_t *library,
                                      throng_place_t place, instance_t **out, throng_error_t *err) {
-    THRONG_TRY(find_retired(plugins, library, out, err));
+    THRONG_TRY(find_vacant(plugins, library, out, err));
     instance_t *instance = *out;
     char *file = place.file ? strdup(place.file) : NULL;
     if ((place.file && !file) || !THRONG_PUSH(&plugins->opened, instance))
@@ -141,7 +128,7 @@ static throng_status_t open_instance(plugins_t *plugins, const library_t *librar
 throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
                              throng_place_t place, instance_t **out, throng_error_t *err) {
     const library_t *library;
-    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, place, &library, err), err));
+    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, &library, err), err));
     const throng_plugin_info_t *info = &library->info;
     *out = find_section(plugins, library->section);
     if (!*out) return open_instance(plugins, library, place, out, err);
@@ -153,8 +140,44 @@ throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *d
 throng_status_t plugins_open_anew(plugins_t *plugins, const char *name, const char *directory,
                                   throng_place_t place, instance_t **out, throng_error_t *err) {
     const library_t *library;
-    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, place, &library, err), err));
+    THRONG_TRY(throng_at(place, find_library(plugins, name, directory, &library, err), err));
     return open_instance(plugins, library, place, out, err);
+}
+
+/* A service or a transport may open sockets and start programs, with no launch to say how. One that
+ * runs already is refused too, as a replay must come to the same verdict under any launch. */
+static throng_status_t check_confinement(const plugins_t *plugins, const instance_t *instance,
+                                         throng_error_t *err) {
+    if (!plugins->confined || strcmp(instance->info.kind, "model") == 0) return THRONG_OK;
+    return throng_fail(
+        err, THRONG_E_DENIED,
+        "plugin '%s' is of the kind %s, and a client may add only logic; choose it at "
+        "launch, or launch with [server] allow_native = true",
+        instance->info.name, instance->info.kind);
+}
+
+static throng_status_t check_offer(const instance_t *instance, wanted_t wanted,
+                                   throng_error_t *err) {
+    if (find_offer(instance, wanted.id, wanted.revision)) return THRONG_OK;
+    THRONG_TRY(instance_offer(instance, wanted.id, &(const void *){NULL}, err));
+    return throng_fail(err, THRONG_E_INPUT,
+                       "revision %u of %s is needed, and '%s' has an older one; get a newer build",
+                       wanted.revision, wanted.id, instance->info.name);
+}
+
+throng_status_t plugins_open_for(plugins_t *plugins, const char *name, throng_place_t place,
+                                 wanted_t wanted, instance_t **out, throng_error_t *err) {
+    const uint32_t opened = plugins->opened.count;
+    throng_arena_t scratch = {0};
+    const char *directory = throng_arena_directory(&scratch, place.file ? place.file : "");
+    if (!directory) return throng_no_memory(err);
+    throng_status_t status =
+        (wanted.anew ? plugins_open_anew : plugins_open)(plugins, name, directory, place, out, err);
+    throng_arena_fini(&scratch);
+    THRONG_TRY(status);
+    status = wanted.id ? check_offer(*out, wanted, err) : check_confinement(plugins, *out, err);
+    if (status != THRONG_OK && plugins->opened.count > opened) plugins_retire(plugins, *out);
+    return throng_at(place, status, err);
 }
 
 static instance_t *find_provider(const plugins_t *plugins, const instance_t *needy, const char *id,

@@ -36,14 +36,24 @@ typedef struct plugins {
     THRONG_LIST(instance_t *) all;
 } plugins_t;
 
-/* Opens a plugin and checks its settings, or finds it among those opened. A path is from
- * `directory`, or if that is null from the file of `place`. Opening every plugin of
+/* Opens a plugin and checks its settings, or finds it among those opened. Opening every plugin of
  * a launch before starting any lets a need be met by one that is named later. */
 throng_status_t plugins_open(plugins_t *plugins, const char *name, const char *directory,
                              throng_place_t place, instance_t **out, throng_error_t *err);
 /* Opens a new instance, whether or not there is one. */
 throng_status_t plugins_open_anew(plugins_t *plugins, const char *name, const char *directory,
                                   throng_place_t place, instance_t **out, throng_error_t *err);
+
+typedef struct wanted {
+    const char *id; /* that it must offer, at `revision` or later; or null */
+    uint32_t revision;
+    bool anew;
+} wanted_t;
+
+/* Either of those, by a name or a path from the file of `place`. One that is not as wanted is
+ * refused, and does not stay open for that. */
+throng_status_t plugins_open_for(plugins_t *plugins, const char *name, throng_place_t place,
+                                 wanted_t wanted, instance_t **out, throng_error_t *err);
 /* Starts what it needs, then itself. Does nothing if it has started. */
 throng_status_t plugins_start(plugins_t *plugins, instance_t *instance, throng_error_t *err);
 /* Stops one if it has started, and drops it. */
@@ -73,8 +83,6 @@ throng_status_t instance_blame(const instance_t *instance, throng_status_t statu
 /* The table that `instance` offers, which it must. */
 throng_status_t instance_offer(const instance_t *instance, const char *id, const void **table,
                                throng_error_t *err);
-throng_status_t instance_check_revision(const instance_t *instance, const char *id,
-                                        uint32_t revision, throng_error_t *err);
 throng_binding_t plugins_find(const plugins_t *plugins, instance_t *user, const char *id,
                               uint32_t revision);
 /* Notes that `user` may hold an interface of `provider`. False when memory runs out. */

@@ -36,38 +36,16 @@ static throng_binding_t find(const throng_host_t *host, const char *id, uint32_t
     return plugins_find(&caller(host)->throng->plugins, caller(host), id, revision);
 }
 
-/* A service or a transport may open sockets and start programs, with no launch to say how. One that
- * runs already is refused too, as a replay must come to the same verdict under any launch. */
-static throng_status_t check_confinement(const instance_t *instance, throng_error_t *err) {
-    if (!instance->throng->plugins.confined || strcmp(instance->info.kind, "model") == 0)
-        return THRONG_OK;
-    return throng_fail(
-        err, THRONG_E_DENIED,
-        "plugin '%s' is of the kind %s, and a client may add only logic; choose it at "
-        "launch, or launch with [server] allow_native = true",
-        instance->info.name, instance->info.kind);
-}
-
-static throng_status_t check_wanted(const instance_t *instance, const char *id, uint32_t revision,
-                                    throng_binding_t *out, throng_error_t *err) {
-    if (!id) return check_confinement(instance, err);
-    THRONG_TRY(instance_offer(instance, id, &out->table, err));
-    return instance_check_revision(instance, id, revision, err);
-}
-
 static throng_status_t load(const throng_host_t *host, const char *name, throng_place_t place,
                             const char *id, uint32_t revision, throng_binding_t *out,
                             throng_error_t *err) {
     plugins_t *plugins = &caller(host)->throng->plugins;
-    const uint32_t opened = plugins->opened.count;
     instance_t *instance;
     /* Its own instance lets a space that comes later be built, or be dropped, by itself. */
     const bool apart = caller(host)->throng->transacting && id && strcmp(id, THRONG_SPACE_ID) == 0;
     THRONG_TRY(
-        (apart ? plugins_open_anew : plugins_open)(plugins, name, NULL, place, &instance, err));
-    const throng_status_t status = check_wanted(instance, id, revision, out, err);
-    if (status != THRONG_OK && plugins->opened.count > opened) plugins_retire(plugins, instance);
-    THRONG_TRY(throng_at(place, status, err));
+        plugins_open_for(plugins, name, place, (wanted_t){id, revision, apart}, &instance, err));
+    if (id) THRONG_TRY(instance_offer(instance, id, &out->table, err));
     THRONG_TRY(plugins_start(plugins, instance, err));
     if (id) out->self = instance->self;
     return !id || instance_use(caller(host), instance) ? THRONG_OK : throng_no_memory(err);

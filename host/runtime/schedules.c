@@ -11,11 +11,7 @@ throng_status_t schedules_add_system(instance_t *owner, const throng_system_t *s
 static throng_status_t call_up(instance_t *asker, const char *name, throng_place_t place,
                                const char *id, instance_t **out, throng_error_t *err) {
     plugins_t *plugins = &asker->throng->plugins;
-    const void *table;
-    THRONG_TRY(plugins_open(plugins, name, NULL, place, out, err));
-    const throng_status_t status = throng_at(place, instance_offer(*out, id, &table, err), err);
-    if (status != THRONG_OK && (*out)->state == OPENED) plugins_retire(plugins, *out);
-    THRONG_TRY(status);
+    THRONG_TRY(plugins_open_for(plugins, name, place, (wanted_t){.id = id}, out, err));
     if ((*out)->state == OPENED) (*out)->on_call = true;
     return plugins_start(plugins, *out, err);
 }
