@@ -38,7 +38,7 @@ add_subdirectory(plugins)
 add_subdirectory(conformance)
 
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
-add_library(test-support STATIC support/browser.c support/sandbox.c)
+add_library(test-support STATIC support/browser.c support/heap.c support/sandbox.c)
 target_link_libraries(test-support PUBLIC test-process PkgConfig::CRITERION m)
 if(THRONG_SANITIZE)
   target_compile_definitions(test-support PUBLIC SANITIZED)

@@ -1,7 +1,7 @@
 /* Commands and syncs. */
 #include "embedded/bodies.h"
+#include "support/heap.h"
 
-#include <malloc.h>
 #include <throng/sdk/commands.h>
 
 SUITE(commands);
@@ -187,12 +187,12 @@ Test(commands, memory_stays_level_under_endless_births_and_deaths) {
     size_t early = 0;
     for (int tick = 1; tick <= 500; tick++) {
         MUST(throng_step(throng, &error));
-        if (tick == 50) early = mallinfo2().uordblks;
+        if (tick == 50) early = heap_bytes();
     }
     cr_expect(world_of(throng)->entity_count(world_of(throng)) == 2000 &&
               world_of(throng)->clock->dropped_commands == 0);
     /* A million ids have come and gone. Under a sanitizer both counts are 0, and it looks for
      * leaks. */
-    cr_expect(mallinfo2().uordblks < early + 50000);
+    cr_expect(heap_bytes() < early + 50000, "from %zu to %zu bytes", early, heap_bytes());
     throng_destroy(throng);
 }

@@ -1,7 +1,7 @@
 /* A world that is served may be asked the same thing for years, so asking must keep no memory. */
 #include "embedded/embed.h"
+#include "support/heap.h"
 
-#include <malloc.h>
 #include <string.h>
 #include <throng/api.h>
 #include <throng/sdk/list.h>
@@ -9,7 +9,7 @@
 SUITE(memory);
 
 /* An arena grows by doubling, so a leak shows only once it is as large as all that came before. */
-enum { WARM_UP = 50, ROUNDS = 1000, SLACK_BYTES = 16 * ROUNDS };
+enum { WARM_UP = 50, ROUNDS = 1000, SLACK_BYTES = 4 * ROUNDS };
 
 static const char MODEL[] = "model.scripts = ['rules.throng']\n"
                             "components.a = { n = 'i32', x = 'f64', y = 'f64', name = 'str' }\n"
@@ -45,7 +45,15 @@ static void ask(throng_t *throng, asked_t asked) {
     if (asked.status) cr_assert_fail("%s got no answer", asked.body);
 }
 
-static size_t heap_bytes(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+Test(memory, the_measure_counts_a_block_until_it_is_freed) {
+    const size_t before = heap_bytes();
+    if (!before) cr_skip_test("a sanitizer has a heap of its own");
+    void *volatile block = malloc(1000);
+    const size_t held = heap_bytes();
+    free(block);
+    const size_t after = heap_bytes();
+    cr_assert(held >= before + 1000 && after == before, "%zu, %zu, %zu", before, held, after);
+}
 
 static throng_t *open_world(const char *storage, const char *crowd) {
     write_file("rules.throng", RULES);

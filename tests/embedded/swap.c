@@ -1,8 +1,8 @@
 /* Swapping logic and services in a running world, for rebuilt copies above all. */
 #include "embedded/diary.h"
+#include "support/heap.h"
 
 #include <limits.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -115,8 +115,7 @@ typedef struct holdings {
 } holdings_t;
 
 static holdings_t holdings_now(void) {
-    holdings_t now = {count_files("/proc/self/fd/*"),
-                      .heap_kib = (double)mallinfo2().uordblks / 1024};
+    holdings_t now = {count_files("/proc/self/fd/*"), .heap_kib = (double)heap_bytes() / 1024};
     char line[PATH_MAX];
     FILE *maps = fopen("/proc/self/smaps", "r");
     while (fgets(line, sizeof line, maps))
