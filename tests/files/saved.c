@@ -101,6 +101,11 @@ Test(saved, tables_may_come_from_any_program) {
     static const edit_t EDITS[] = {
         {PEOPLE, HEADER, "NAME,ÂGE,Person.Pay,\" Alive \"\n"},
         {PEOPLE, HEADER, "name,\"âge\n\",\"\npay\",alive\n"},
+        {PEOPLE, HEADER, "\"name\n\",âge,pay,alive\n"},
+        {PEOPLE, HEADER, "\"A\ntitle\"\n\"\n\nname\",\"âge\n\",pay,alive\n"},
+        {PEOPLE, HEADER, "\"A title with a stray quote\n" HEADER},
+        {PEOPLE, HEADER, "\"A title with a stray quote\n\"name\n\",âge,pay,alive\n"},
+        {LINKS, NULL, "\"source\n\";\"target\n\"\nZoë;Ada\nLi, \"C\";Ada\n"},
         {PEOPLE, "âge", "a\u0302ge"},
         {PEOPLE, HEADER, "# " HEADER},
         {PEOPLE, HEADER, "# " HEADER HEADER},

@@ -106,8 +106,18 @@ static uint32_t used_width(const throng_csv_t *csv) {
 
 /* The header */
 
-/* How well a line would do as the header, when it is split at `delimiter`. */
+enum { WRAPPED_BYTES_MAX = 4096 };
+
+/* What might be the header: a line, or several that a quoted cell spans. */
+typedef struct candidate {
+    const char *text;
+    uint32_t line;
+    bool left_open; /* with some delimiter */
+} candidate_t;
+
+/* How well one would do, when it is split at `delimiter`. */
 typedef struct fit {
+    candidate_t candidate;
     char delimiter;
     uint32_t names, width; /* its known cells, and all */
     bool commented;        /* its first name follows a '#', as NumPy writes it */
@@ -123,6 +133,8 @@ typedef struct search {
     char delimiters[sizeof ",,;\t|"]; /* of several that fit as well, the first is taken */
     uint32_t data_line;               /* the first with several numbers */
     fit_t header;
+    candidate_t wrapped; /* the lines since a quote was left open; it may be a title's, and stray */
+    char wrapped_text[WRAPPED_BYTES_MAX];
 } search_t;
 
 /* Makes one space of each line break, with the spaces round it. */
@@ -137,8 +149,7 @@ static void unwrap(char *text) {
     *out = '\0';
 }
 
-/* Even in quotes, a name has no blanks at its ends. True if
- * the first followed a '#'. */
+/* Even in quotes, a name has no blanks at its ends. True if the first followed a '#'. */
 static bool tidy_names(const search_t *search) {
     throng_csv_t *csv = search->csv;
     THRONG_EACH(cell, &csv->cells) {
@@ -155,9 +166,10 @@ static bool tidy_names(const search_t *search) {
     return true;
 }
 
-static fit_t fit_cells(search_t *search) {
+static fit_t fit_cells(search_t *search, candidate_t candidate) {
     throng_csv_t *csv = search->csv;
-    fit_t fit = {csv->delimiter, .commented = tidy_names(search), .left_open = csv->left_open};
+    fit_t fit = {candidate, csv->delimiter, .commented = tidy_names(search),
+                 .left_open = csv->left_open};
     csv->cells.count -= fit.left_open;
     uint32_t numbers = 0;
     THRONG_EACH(cell, &csv->cells) {
@@ -172,19 +184,42 @@ static fit_t fit_cells(search_t *search) {
     return fit;
 }
 
-/* With the delimiter that yields the most known names. */
-static throng_status_t fit_line(search_t *search, fit_t *best, throng_error_t *err) {
+/* Improves on `best`, if some delimiter yields more known names. */
+static throng_status_t fit_candidate(search_t *search, candidate_t *candidate, fit_t *best,
+                                     throng_error_t *err) {
     throng_csv_t *csv = search->csv;
-    *best = (fit_t){0};
     csv->place = csv->reader.place;
     for (const char *delimiter = search->delimiters; *delimiter; delimiter++) {
         csv->delimiter = *delimiter;
-        const throng_status_t status = split(csv, csv->reader.line.items, err);
+        const throng_status_t status = split(csv, candidate->text, err);
         if (status == THRONG_E_INPUT && csv->cells.count < THRONG_CSV_COLUMNS_MAX) continue;
         THRONG_TRY(status);
-        const fit_t fit = fit_cells(search);
+        const fit_t fit = fit_cells(search, *candidate);
+        candidate->left_open |= fit.left_open;
         if (fit.names > best->names) *best = fit;
     }
+    return THRONG_OK;
+}
+
+/* Puts the reader's line after the first `kept` bytes of `wrapped`, if there is room. */
+static bool wrap(search_t *search, size_t kept, uint32_t first_line) {
+    const size_t room = sizeof search->wrapped_text - kept;
+    search->wrapped = (candidate_t){.text = search->wrapped_text, first_line};
+    return (size_t)snprintf(search->wrapped_text + kept, room, "%s%s", kept ? "\n" : "",
+                            search->csv->reader.line.items) < room;
+}
+
+/* The reader's line, as the rest of a row whose first names are wrapped, or else by itself. */
+static throng_status_t fit_line(search_t *search, fit_t *best, throng_error_t *err) {
+    const throng_reader_t *reader = &search->csv->reader;
+    candidate_t alone = {.text = reader->line.items, reader->place.line},
+                *wrapped = &search->wrapped;
+    *best = (fit_t){0};
+    if (wrapped->left_open && wrap(search, strlen(wrapped->text), wrapped->line))
+        THRONG_TRY(fit_candidate(search, wrapped, best, err));
+    THRONG_TRY(fit_candidate(search, &alone, best, err));
+    if (!best->names && !wrapped->left_open && alone.left_open && wrap(search, 0, alone.line))
+        wrapped->left_open = true;
     return THRONG_OK;
 }
 
@@ -206,9 +241,10 @@ static bool was_title(const fit_t *above, const fit_t *below) {
 static throng_status_t take_as_header(search_t *search, const fit_t *fit, throng_error_t *err) {
     throng_csv_t *csv = search->csv;
     search->header = *fit;
-    csv->header_line = csv->reader.place.line;
+    search->wrapped.left_open = false;
+    csv->header_line = fit->candidate.line;
     free(csv->header);
-    csv->header = strdup(csv->reader.line.items);
+    csv->header = strdup(fit->candidate.text);
     return csv->header ? THRONG_OK : throng_no_memory(err);
 }
 
@@ -253,6 +289,7 @@ throng_status_t throng_csv_init(throng_csv_t *csv, const char *path, char decima
     csv->delimiter = search.header.delimiter;
     csv->ending = ending;
     THRONG_TRY(split(csv, csv->header, err));
+    *strchrnul(csv->header, '\n') = '\0';
     tidy_names(&search);
     csv->header_cells = csv->cells.count;
     csv->cells.count = csv->width = used_width(csv);

@@ -25,8 +25,8 @@ typedef struct throng_csv {
     throng_bytes_t list, item;
     char delimiter, decimal;
     bool read_ahead;    /* the reader's line is still to be split */
-    bool left_open;     /* a quote was, in the search for the header, which goes by single lines */
-    char *header;       /* as it was written */
+    bool left_open;     /* a quote was, in the search for the header, which reads no further */
+    char *header;       /* its first line, as it was written */
     const char *ending; /* of the header */
     uint32_t header_line, header_cells;
     uint32_t width;       /* of the header, without empty cells at its end */
