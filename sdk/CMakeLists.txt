@@ -40,7 +40,7 @@ add_library(throng-sdk STATIC
   src/planning.c src/plot.c src/resolve.c
   src/board/board.c src/board/search.c src/board/vacancies.c
   src/cells/candidates.c src/cells/declare.c src/cells/halo.c src/cells/view.c
-  src/csv/list.c src/csv/read.c src/csv/value.c src/csv/write.c
+  src/csv/header.c src/csv/list.c src/csv/read.c src/csv/split.c src/csv/value.c src/csv/write.c
   src/storage/keymap.c src/storage/pool.c src/storage/selection.c src/storage/shapes.c
   src/storage/stage.c)
 target_include_directories(throng-sdk SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

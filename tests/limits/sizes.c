@@ -135,8 +135,8 @@ Test(sizes, of_csv_files) {
         {"cells of a row", .most = 131072, "a.csv:1: ", "131072 cells",
          CSV "n" EACH(",") "\n1" EACH(",") "\n", .besides = 1},
         {"lines above the header", .most = 100, "a.csv:1: ", "header", CSV EACH("a title\n") "n\n1\n"},
-        {"a header whose first name is wrapped", .most = 4095, "a.csv:1: ", "header",
-         CSV "\"n" EACH(" ") "\n\"\n1\n", .besides = 4, .far = MIB},
+        {"lines of a header", .most = 10000, "a.csv:1: ", "quote",
+         CSV "n,\"a" EACH("\n") "\"\n1,\n", .besides = 1},
         {"a number in a cell", .most = 1099, "a.csv:2: ", "number",
          CSV "n\n0." EACH("3") "\n", .besides = 2, .far = MIB},
     };

@@ -16,18 +16,27 @@ typedef struct throng_csv_cell {
     bool quoted;
 } throng_csv_cell_t;
 
+typedef struct throng_csv_line {
+    char *text;
+    const char *ending;
+    uint32_t number;
+} throng_csv_line_t;
+
 typedef struct throng_csv {
     throng_place_t place;                 /* where the current row starts */
     THRONG_LIST(throng_csv_cell_t) cells; /* of the current row; they last until the next */
 
     throng_reader_t reader;
+    throng_csv_line_t line;
+    THRONG_LIST(throng_csv_line_t) kept; /* the header's lines, and any that were read past it */
+    uint32_t next_kept;
     THRONG_LIST(char) bytes;
     throng_bytes_t list, item;
     char delimiter, decimal;
-    bool read_ahead;    /* the reader's line is still to be split */
-    bool left_open;     /* a quote was, in the search for the header, which reads no further */
-    char *header;       /* its first line, as it was written */
-    const char *ending; /* of the header */
+    bool searching;        /* for the header */
+    bool misquoted;        /* the current row is */
+    throng_bytes_t header; /* its `bytes` */
+    const char *ending;    /* of the header */
     uint32_t header_line, header_cells;
     uint32_t width;       /* of the header, without empty cells at its end */
     uint32_t longer_line; /* the first full row with empty cells past the header's */
@@ -46,10 +55,10 @@ typedef struct throng_csv {
 /* Whether a cell would be the name of a wanted column. */
 typedef bool (*throng_csv_known_fn)(void *context, const char *name);
 
-/* Finds the header, and makes it the current row. It is the first line that has a known name when
- * split at commas, semicolons, tabs or bars, unless the next line is clearly a better one; lines
- * above it are a title. If there is no such line, the row has no cells. `decimal` is '.' or ',', or
- * 0 to go by the numbers. `throng_csv_fini` is safe afterwards, whatever the result. */
+/* Finds the header, and makes it the current row. It is the first row that has a known name when
+ * split at commas, semicolons, tabs or bars, unless the next is clearly a better one; rows
+ * above it are a title. If there is no such row, the current one has no cells. `decimal` is '.' or
+ * ',', or 0 to go by the numbers. `throng_csv_fini` is safe afterwards, whatever the result. */
 throng_status_t throng_csv_init(throng_csv_t *csv, const char *path, char decimal,
                                 throng_csv_known_fn known, void *context, throng_error_t *err);
 /* Moves to the next row that is not empty. It has at least as many cells as the header. */
