@@ -239,6 +239,19 @@ Test(cluster, workers_of_different_versions_refuse_each_other) {
     expect_error(process_wait(leader.process), 2, "", words);
 }
 
+Test(cluster, a_temporary_folder_too_long_for_sockets_is_named_as_the_cause) {
+    write_walkers(JUMPS);
+    char here[77];
+    if (!getcwd(here, sizeof here - 1)) cr_skip_test("the test's own folder is too long");
+    const char *longest = format("%s/%s", here, repeat("t", 77 - strlen(here) - 1)),
+               *longer = format("%st", longest);
+    cr_assert(mkdir(longer, 0700) == 0 && setenv("TMPDIR", longer, 1) == 0);
+    expect_error(TRY("m.toml", "--workers=3", "--ticks=1"), 2, "--workers",
+                 "TMPDIR has over 77 bytes");
+    cr_assert(rename(longer, longest) == 0 && setenv("TMPDIR", longest, 1) == 0);
+    RUN("m.toml", "--workers=3", "--ticks=1");
+}
+
 Test(cluster, no_temporary_folder_outlasts_a_signal) {
     write_walkers(JUMPS);
     cr_assert(mkdir("t", 0700) == 0 && setenv("TMPDIR", "t", 1) == 0);
@@ -246,7 +259,8 @@ Test(cluster, no_temporary_folder_outlasts_a_signal) {
         const process_t leader = process_start(
             WORDS("setsid", THRONG_COMMAND, "run", "m.toml", "--workers=3", "--ticks=1000000000"),
             (process_options_t){0});
-        while (!count_files("t/*/leader")) usleep(100);
+        while (!count_files("t/*/leader") && !has_ended(leader)) usleep(100);
+        if (has_ended(leader)) cr_assert_fail("it has ended: %s", process_wait(leader).err);
         kill(-leader.id, *number);
         process_wait(leader);
         while (count_files("t/*")) usleep(1000); /* or else the test's time runs out */

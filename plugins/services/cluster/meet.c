@@ -8,10 +8,23 @@
 #include <throng/sdk/reader.h>
 #include <unistd.h>
 
-enum { SECRET_BYTES_MAX = 1 << 20 };
+enum { SECRET_BYTES_MAX = 1 << 20, TMPDIR_BYTES_MAX = 77 };
 
 static const throng_entry_t *setting(const cluster_t *cluster, const char *key) {
     return cluster->host->setting(cluster->host, key);
+}
+
+/* Where workers that are all on this machine meet. A socket's path is short. */
+static throng_status_t name_local_socket(cluster_t *cluster, const char **out,
+                                         throng_error_t *err) {
+    THRONG_TRY(scratch_make(cluster, err));
+    if (strrchr(cluster->scratch, '/') - cluster->scratch > TMPDIR_BYTES_MAX)
+        return throng_fail(err, THRONG_E_INPUT,
+                           "the full path of TMPDIR has over %d bytes, too many for the workers' "
+                           "sockets; set it to a shorter one, such as /tmp",
+                           TMPDIR_BYTES_MAX);
+    *out = throng_arena_format(&cluster->arena, "ipc://%s/leader", cluster->scratch);
+    return *out ? THRONG_OK : throng_no_memory(err);
 }
 
 /* Splits a text, which may be null, at its commas. Null when memory runs out. */
@@ -165,12 +178,9 @@ static throng_status_t gather(cluster_t *cluster, uint32_t *count, throng_error_
         listen->text && throng_launch_entry(cluster->host, "service.checkpoint", "file")};
     THRONG_TRY(read_secret(cluster, &meeting.secret, err));
     if (!listen->text && !join->text && processes->integer > 1 &&
-        meeting.workers == processes->integer) {
-        THRONG_TRY(scratch_make(cluster, err));
-        if (!(meeting.listen =
-                  throng_arena_format(&cluster->arena, "ipc://%s/leader", cluster->scratch)))
-            return throng_no_memory(err);
-    }
+        meeting.workers == processes->integer)
+        THRONG_TRY(
+            throng_at(processes->place, name_local_socket(cluster, &meeting.listen, err), err));
     const throng_status_t status =
         cluster->transport->meet(cluster->transport_self, &meeting, &cluster->self, count, err);
     if (status == THRONG_OK && gathering.closes > 0 && *count < meeting.workers)
