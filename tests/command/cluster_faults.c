@@ -7,14 +7,11 @@
 
 SUITE(cluster_faults);
 
-/* A slow machine may make a sound worker seem frozen. That costs a regrouping, and no result. */
-#ifdef SANITIZED
+/* Only for tests that wait it out. A busy machine can stall a sound worker for a second, and if
+ * that is the leader the run ends. */
 enum { SILENCE_SECONDS = 3 };
-#else
-enum { SILENCE_SECONDS = 1 };
-#endif
 #define SILENCE format("--set=cluster.silence=%d", SILENCE_SECONDS)
-#define SERVED "m.toml", "--set=server.nng=ipc://door", "--set=run.rate=200", SILENCE
+#define SERVED "m.toml", "--set=server.nng=ipc://door", "--set=run.rate=200"
 #define DURABLE SERVED, "--out=out", "--checkpoint=ck", "--set=checkpoint.every=7"
 
 enum { WALKERS = 300 };
@@ -122,9 +119,9 @@ Test(cluster_faults, a_regrouping_is_blind_to_edited_files) {
 /* As Ctrl-Z and Ctrl-C do, it signals the whole process group. */
 Test(cluster_faults, local_workers_are_suspended_and_interrupted_as_one) {
     write_model();
-    leader.process =
-        process_start(WORDS("setsid", THRONG_COMMAND, "run", "--json", "--workers=3", SERVED),
-                      (process_options_t){0});
+    leader.process = process_start(
+        WORDS("setsid", THRONG_COMMAND, "run", "--json", "--workers=3", SERVED, SILENCE),
+        (process_options_t){0});
     insist("status", "{}");
     cr_assert(kill(-leader.process.id, SIGSTOP) == 0);
     usleep(SILENCE_SECONDS * 1300000);
@@ -202,7 +199,8 @@ static void outlive(unsigned seed, int fault) {
     if (fault == CUT_OFF && !make_island(&island))
         cr_log_warn("it may make no network namespace, so it cuts nobody off"), fault = FREEZE;
     sh("rm -rf out again ck*");
-    leader = LEAD(3, DURABLE, island.enter ? "--set=cluster.listen=tcp://10.0.0.1:0" : "--seed=2",
+    leader = LEAD(3, DURABLE, SILENCE,
+                  island.enter ? "--set=cluster.listen=tcp://10.0.0.1:0" : "--seed=2",
                   rand_r(&seed) % 2 ? "--set=cluster.placement=shuffle" : "--set=cluster.every=2");
     const process_t sound = START(leader.join),
                     victim = island.enter

@@ -334,7 +334,7 @@ static void do_suspension(worker_t *worker) {
 static void suspension(const throng_exam_t *exam) {
     sleepers =
         mmap(NULL, 2 * sizeof *sleepers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    crew_run(exam, &(drill_t){3, .work = do_suspension, .silence_seconds = 1});
+    crew_run(exam, &(drill_t){3, .work = do_suspension, .silence_seconds = 3});
 }
 
 static void configure(worker_t *worker, const char *const *settings) {

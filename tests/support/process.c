@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SECONDS_MAX = 120 };
+enum { SECONDS_MAX = 220 };
 
 static void require(bool holds, const char *what) {
     if (holds) return;

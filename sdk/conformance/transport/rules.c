@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { KIB = 1 << 10, MIB = 1 << 20, PROMPT_SECONDS = 20 };
-static const double SILENCE_SECONDS = 1;
+static const double SILENCE_SECONDS = 3; /* a busy machine can stall a sound worker for 1 */
 
 /* Defines the rule NAME, whose workers each run do_NAME. */
 #define DRILL(name, ...)                                                                           \
