@@ -155,6 +155,7 @@ static throng_status_t take_header(const search_t *search, throng_error_t *err) 
             err, ((throng_place_t){csv->place.file, search->data_line}),
             "this looks like data, but the header is on line %u; move the header above it",
             csv->header_line);
+    csv->header_start = throng_skip_blanks(csv->kept.items->text);
     csv->ending = csv->kept.items[search->header.lines - 1].ending;
     THRONG_TRY(split_from(csv, 0, search->header.delimiter, err));
     if (!throng_bytes_add(&csv->header, csv->bytes.items, csv->bytes.count))

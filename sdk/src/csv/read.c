@@ -81,12 +81,6 @@ static void note_total(throng_csv_t *csv, uint32_t width) {
         csv->total_line = csv->place.line;
 }
 
-/* The header is still the first of the kept lines. */
-static bool starts_like_header(const throng_csv_t *csv) {
-    return strcmp(throng_skip_blanks(csv->line.text), throng_skip_blanks(csv->kept.items->text)) ==
-           0;
-}
-
 static bool has_header_cells(const throng_csv_t *csv) {
     return csv->bytes.count == csv->header.count &&
            memcmp(csv->bytes.items, csv->header.items, csv->header.count) == 0;
@@ -97,8 +91,8 @@ throng_status_t throng_csv_next(throng_csv_t *csv, bool *got, throng_error_t *er
     while (!width) {
         THRONG_TRY(throng_csv_next_line(csv, got, err));
         if (!*got) return THRONG_OK;
-        const bool alike = starts_like_header(csv),
-                   marked = *throng_skip_blanks(csv->line.text) == '#';
+        const char *start = throng_skip_blanks(csv->line.text);
+        const bool alike = strcmp(start, csv->header_start) == 0, marked = *start == '#';
         THRONG_TRY(throng_csv_split(csv, err));
         if (alike && has_header_cells(csv))
             return throng_refuse(err, csv->place,

@@ -35,13 +35,6 @@ void throng_csv_forget_lines(throng_csv_t *csv, uint32_t first, uint32_t end) {
 
 /* Cells */
 
-static bool append(throng_csv_t *csv, const char *bytes, size_t count) {
-    if (!THRONG_RESERVE(&csv->bytes, csv->bytes.count + count + 1)) return false;
-    memcpy(csv->bytes.items + csv->bytes.count, bytes, count);
-    csv->bytes.count += (uint32_t)count;
-    return true;
-}
-
 static const char *skip_blanks(const throng_csv_t *csv, const char *at) {
     for (size_t size; *at != csv->delimiter && (size = throng_blank_bytes(at));) at += size;
     return at;
@@ -54,7 +47,7 @@ static throng_status_t continue_line(throng_csv_t *csv, const char **at, throng_
     const uint32_t lines = csv->line.number - csv->place.line + 1;
     if (csv->bytes.count <= THRONG_LINE_MAX && (!csv->searching || lines < HEADER_LINES_MAX)) {
         const char *ending = strcmp(csv->line.ending, csv->ending) == 0 ? "\n" : csv->line.ending;
-        if (!append(csv, ending, strlen(ending))) return throng_no_memory(err);
+        if (!throng_bytes_add(&csv->bytes, ending, strlen(ending))) return throng_no_memory(err);
         THRONG_TRY(throng_csv_next_line(csv, &got, err));
     }
     if (got) return *at = csv->line.text, THRONG_OK;
@@ -68,7 +61,8 @@ static throng_status_t read_quoted(throng_csv_t *csv, const char **at, throng_er
     for (;;) {
         const char *quote = strchrnul(*at, '"');
         const bool doubled = quote[0] && quote[1] == '"';
-        if (!append(csv, *at, (size_t)(quote - *at) + doubled)) return throng_no_memory(err);
+        if (!throng_bytes_add(&csv->bytes, *at, (size_t)(quote - *at) + doubled))
+            return throng_no_memory(err);
         if (!*quote) {
             THRONG_TRY(continue_line(csv, at, err));
         } else if (doubled) {
@@ -105,14 +99,16 @@ static throng_status_t read_cells(throng_csv_t *csv, throng_error_t *err) {
             THRONG_TRY(read_quoted(csv, &at, err));
         } else {
             const char *end = strchrnul(at, csv->delimiter);
-            if (!append(csv, at, (size_t)(end - at))) return throng_no_memory(err);
+            if (!throng_bytes_add(&csv->bytes, at, (size_t)(end - at)))
+                return throng_no_memory(err);
             at = end;
         }
         if (csv->cells.count == THRONG_CSV_COLUMNS_MAX)
             return throng_refuse(err, csv->place, "the row has over %d cells; remove some columns",
                                  THRONG_CSV_COLUMNS_MAX);
         const throng_csv_cell_t cell = {.size_bytes = csv->bytes.count - start, .quoted = quoted};
-        if (!append(csv, "", 1) || !THRONG_PUSH(&csv->cells, cell)) return throng_no_memory(err);
+        if (!THRONG_PUSH(&csv->bytes, '\0') || !THRONG_PUSH(&csv->cells, cell))
+            return throng_no_memory(err);
         if (!*at) return THRONG_OK;
     }
 }

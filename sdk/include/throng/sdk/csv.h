@@ -30,13 +30,13 @@ typedef struct throng_csv {
     throng_csv_line_t line;
     THRONG_LIST(throng_csv_line_t) kept; /* the header's lines, and any that were read past it */
     uint32_t next_kept;
-    THRONG_LIST(char) bytes;
-    throng_bytes_t list, item;
+    throng_bytes_t bytes, list, item;
     char delimiter, decimal;
-    bool searching;        /* for the header */
-    bool misquoted;        /* the current row is */
-    throng_bytes_t header; /* its `bytes` */
-    const char *ending;    /* of the header */
+    bool searching;           /* for the header */
+    bool misquoted;           /* the current row is */
+    throng_bytes_t header;    /* its `bytes` */
+    const char *header_start; /* its first line, past any blanks */
+    const char *ending;       /* of the header */
     uint32_t header_line, header_cells;
     uint32_t width;       /* of the header, without empty cells at its end */
     uint32_t longer_line; /* the first full row with empty cells past the header's */
